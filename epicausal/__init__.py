@@ -1,0 +1,44 @@
+"""Did a policy change an epidemic, through what, and is the effect wearing off?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from epicausal.errors import EpicausalError
+
+if TYPE_CHECKING:
+    from epicausal.api.data import load_dataset as load_dataset
+    from epicausal.api.data import read_panel as read_panel
+    from epicausal.api.discover import discover as discover
+    from epicausal.api.estimate import estimate as estimate
+    from epicausal.api.forecast import Stream as Stream
+    from epicausal.api.forecast import backtest as backtest
+    from epicausal.api.forecast import forecast as forecast
+    from epicausal.api.load import load as load
+    from epicausal.api.report import report as report
+
+__version__ = "0.1.0"
+
+# Public names load on first use, so that `epicausal --help` imports no numerical library.
+_HOMES = {
+    "Stream": "forecast",
+    "backtest": "forecast",
+    "discover": "discover",
+    "estimate": "estimate",
+    "forecast": "forecast",
+    "load": "load",
+    "load_dataset": "data",
+    "read_panel": "data",
+    "report": "report",
+}
+
+__all__ = ["EpicausalError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'epicausal' has no attribute '{name}'")
+    return getattr(import_module(f"epicausal.api.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__"])

@@ -1,0 +1,1 @@
+"""The library: joins the layers, and holds the result objects and their storage."""

@@ -1,0 +1,1 @@
+"""Thin click commands. They import `epicausal.api` only when they run."""

@@ -1,0 +1,18 @@
+"""The one kind of refusal, and helpers that word it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class EpicausalError(ValueError):
+    """Input or options that epicausal refuses. The message gives the cause and the remedy."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[object]) -> EpicausalError:
+    """Refuse `name`, suggesting the nearest of the `known` names."""
+    names = {str(each).casefold(): str(each) for each in known}
+    nearest = get_close_matches(str(name).casefold(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean '{names[nearest[0]]}'?" if nearest else ""
+    listed = list(names.values())
+    choices = ", ".join(listed[:20]) + (f" and {len(listed) - 20} more" if len(listed) > 20 else "")
+    return EpicausalError(f"There is no {kind} '{name}'.{hint} The choices are: {choices}.")
