@@ -1,0 +1,1 @@
+"""What a `DynamicGraph` implies: effects, trends, counterfactuals and checks."""

@@ -1,0 +1,1 @@
+"""Labelled arrays to figures, sentences, HTML and PDF."""

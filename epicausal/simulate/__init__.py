@@ -1,0 +1,1 @@
+"""Simulated data, each with its truth."""

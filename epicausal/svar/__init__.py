@@ -1,0 +1,1 @@
+"""Time-varying structural VARs: three ways to fit one `DynamicGraph`."""
