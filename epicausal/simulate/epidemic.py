@@ -1,0 +1,135 @@
+"""A mechanistic epidemic as a weekly panel, with its true effects from paired runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from epicausal.arrays import Floats
+from epicausal.simulate.policies import decide
+from epicausal.simulate.renewal import ASCERTAINMENT, BURN_IN, MEMORY, State, World, reporting
+from epicausal.simulate.scenarios import Scenario
+
+HORIZON = 4
+
+
+@dataclass(frozen=True)
+class Epidemic:
+    """One run. `states` holds the epidemic at the start of each reported week."""
+
+    panel: xr.Dataset
+    world: World
+    states: list[State]
+    policy: Floats  # (week, region)
+    reported_share: Floats  # (week, region): reported cases over expected ones; NaN where the row is absent
+
+    def true_response(self) -> xr.DataArray:
+        """Mean change in log expected cases when the policy is 1 instead of 0 from `time` on."""
+        weeks = np.arange(len(self.states))
+        infections = np.stack([state.infections for state in self.states])
+        susceptible = np.stack([state.susceptible for state in self.states])
+        on, off = np.ones_like(susceptible), np.zeros_like(susceptible)
+
+        def run(policy: Floats, mobility_policy: Floats) -> Floats:
+            state, path = State(infections, susceptible, off), []
+            for step in range(HORIZON + 1):
+                week = BURN_IN + weeks + step
+                state, _, expected = self.world.advance(state, week, policy, mobility_policy=mobility_policy)
+                path.append(np.log(expected).mean(axis=-1))
+            return np.column_stack(path)
+
+        without = run(off, off)
+        total, direct = run(on, on) - without, run(on, off) - without
+        coords = {"component": ["total", "direct", "indirect"], "time": self.panel.time, "horizon": range(HORIZON + 1)}
+        return xr.DataArray([total, direct, total - direct], coords=coords, dims=list(coords))
+
+    def true_averted(self, start: object, end: object) -> float:
+        """Cases with no policy from `start` on, minus the reported ones, summed through `end`."""
+        first, last = self.panel.indexes["time"].get_indexer([start, end])
+        state, total = self.states[first], 0.0
+        for week in range(first, last + 1):
+            state, _, expected = self.world.advance(state, BURN_IN + week, np.zeros_like(state.susceptible))
+            total += np.nansum(expected * self.reported_share[week] - self.panel["cases"].values[:, week])
+        return float(total)
+
+
+def example(seed: int = 0) -> xr.Dataset:
+    """The built-in data set: the base case of the calibration benchmark."""
+    return simulate_epidemic(Scenario(), seed).panel
+
+
+def simulate_epidemic(scenario: Scenario, seed: int) -> Epidemic:
+    """Run the epidemic a week at a time, with the policy reacting to reported cases."""
+    rng = np.random.default_rng(seed)
+    own_growth = rng.normal(size=scenario.states)
+    world = _draw_world(scenario, own_growth, rng)
+    usual = world.population * scenario.incidence
+    state = State(np.outer(usual / (7 * ASCERTAINMENT), np.ones(MEMORY)), np.ones_like(usual), np.zeros_like(usual))
+    policy, reported = np.zeros(scenario.states), usual
+
+    def by_state(values: Floats) -> Floats:
+        return values.reshape(scenario.states, -1).sum(axis=1)
+
+    states, rows = [], []
+    for week in range(-BURN_IN, scenario.weeks):
+        noise = rng.lognormal(-(scenario.reporting_noise**2) / 2, scenario.reporting_noise, usual.shape)
+        if scenario.rule == "same-week":
+            reported = rng.poisson(noise * (state.infections @ reporting(scenario.reporting_delay)[:MEMORY]) * 1.12)
+        if week >= 0:
+            alarm = np.log((by_state(reported) + 1) / (by_state(usual) + 1))
+            policy = decide(scenario, week, policy, alarm, scenario.confounding * own_growth, rng)
+        in_force = np.repeat(policy, scenario.districts)
+        states.append(state)
+        state, mobility, expected = world.advance(state, BURN_IN + week, in_force)
+        reported = rng.poisson(expected * noise).astype(float)
+        rows.append([in_force, mobility.round(2), reported, world.population, reported / expected])
+
+    columns = np.array(rows[BURN_IN:]).transpose(1, 0, 2)
+    seen = np.where(rng.random(columns.shape[1:]) < scenario.missing, np.nan, columns)
+    digits = len(str(len(usual)))
+    names = ("policy", "mobility", "cases", "population")
+    panel = xr.Dataset(
+        {name: (("region", "time"), values.T) for name, values in zip(names, seen[:-1], strict=True)},
+        coords={
+            "region": [f"R{number:0{digits}}" for number in range(1, len(usual) + 1)],
+            "time": pd.date_range("2021-01-04", periods=scenario.weeks, freq="7D"),
+        },
+    )
+    return Epidemic(panel, world, states[BURN_IN:], columns[0], seen[-1])
+
+
+def _draw_world(scenario: Scenario, own_growth: Floats, rng: np.random.Generator) -> World:
+    weeks = np.arange(-BURN_IN, scenario.weeks + HORIZON)
+    regions = scenario.states * scenario.districts
+
+    def drift(spread: float, persistence: float, width: int) -> Floats:
+        path = rng.normal(scale=spread, size=(len(weeks), width))
+        for week in range(1, len(weeks)):
+            path[week] = persistence * path[week - 1] + np.sqrt(1 - persistence**2) * path[week]
+        return path
+
+    def local(spread: float, persistence: float) -> Floats:
+        shared = np.repeat(drift(spread, persistence, scenario.states), scenario.districts, axis=1)
+        return 0.8 * shared + 0.6 * drift(spread, persistence, regions)
+
+    progress = np.clip(weeks / scenario.weeks, 0, 1)
+    strength = {
+        "fading": 1 - 0.7 * (1 - np.cos(np.pi * progress)) / 2,
+        "constant": np.ones(len(weeks)),
+        "ending": (progress < 0.6).astype(float),
+    }[scenario.course]
+    population = np.round(scenario.cases * rng.lognormal(0, 0.5, regions) / scenario.incidence)
+    # Transmission is set so that cases hold steady when the policy is in force half the time.
+    balance = -0.5 * scenario.effect * strength * (1 - 0.4 * scenario.fatigue) * (weeks >= 0)
+    balance = balance + progress * scenario.weeks * scenario.incidence / ASCERTAINMENT
+    log_r = balance[:, None] + drift(0.025, 0.7, 1) + 0.02 * np.repeat(own_growth, scenario.districts)
+    return World(
+        scenario=scenario,
+        population=population,
+        log_r=log_r + local(scenario.transmission_noise, scenario.persistence),
+        usual_mobility=rng.normal(-5, 5, regions) + np.zeros((len(weeks), 1)),
+        mobility_shock=drift(2.0, 0.7, 1) + local(4.0, 0.5),
+        compliance=strength**0.7,
+        contact=np.where(strength > 0, strength, 1.0) ** 0.3,
+    )
