@@ -1,0 +1,136 @@
+"""Train the VAE, and keep a nonlinear scale only for the variables that clearly need one."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from torch import Tensor
+
+from epicausal.arrays import Floats, Mask
+from epicausal.svar.constraints import augmented_lagrangian, cyclicity
+from epicausal.svar.graph import DynamicGraph
+from epicausal.svar.tensors import as_array, cycle_cost, usable_device
+from epicausal.svar.vae.model import BasisVae, Batch
+from epicausal.svar.vae.networks import Autoencoder, place_knots
+
+BATCH_ROWS = 5000
+FEWEST_REGIONS = 10
+STEPS = 60
+# A nonlinear scale must raise its variable's ELBO by this much a row, and by `EVIDENCE` in all.
+GAIN = 0.01
+EVIDENCE = 8.0
+# A density can be made to spike at a repeated value, so a variable with this share of one value keeps its scale.
+MOST_TIED = 0.1
+
+
+@dataclass(frozen=True)
+class Scales:
+    """A variable that stays linear has `latent` equal to the data and `slope` one."""
+
+    latent: Floats  # (region, time, variable): the encoded data, with the data's mean and variance
+    slope: Floats  # (region, time, variable): the decoder's derivative there
+    curved: Mask  # (variable,): which scales are nonlinear
+    gain: Floats  # (variable,): the ELBO a row with every free scale nonlinear, minus that with none
+
+
+def learn_scales(
+    values: Floats,
+    graph: DynamicGraph,
+    *,
+    fixed: Sequence[int],
+    allowed: Mask,
+    region_effects: bool,
+    week_effects: bool,
+    seed: int,
+    device: str,
+) -> Scales:
+    """Learn the scales on which `values` (region, time, variable) follow a linear graph, starting from `graph`.
+
+    `graph.times` are the last periods of `values`, and NaN is missing. `allowed` is (1 + lags, cause, effect).
+    The variables in `fixed` keep their scale.
+    """
+    place = usable_device(device)
+    centre, unit = np.nanmean(values, axis=(0, 1)), np.nanstd(values, axis=(0, 1))
+    unit = np.where(unit > 0, unit, 1.0)
+    standard = (values - centre) / unit
+    variables = len(unit)
+    free = np.array([index not in fixed and not _is_tied(values[..., index]) for index in range(variables)])
+    latent, slope = values.copy(), np.ones_like(values)
+    if not free.any():
+        return Scales(latent, slope, free, np.zeros(variables))
+
+    def tensor(array: Floats | Mask) -> Tensor:
+        return torch.tensor(array, dtype=torch.float64, device=place)
+
+    rng = np.random.default_rng(seed)
+    sample, complete = _minibatch(standard[:, -len(graph.times) - graph.lags :], graph.lags, rng)
+    allowed = allowed.reshape(-1, variables) & free & ~np.eye(allowed.size // variables, variables, dtype=bool)
+    start = (np.nan_to_num(graph.weights) * unit[:, None] / unit).reshape(-1, *allowed.shape) * allowed
+    batch = Batch(tensor(np.nan_to_num(sample)), tensor(complete[..., None]), region_effects, week_effects)
+    model = BasisVae(batch, tensor(place_knots(standard.reshape(-1, variables))), tensor(start), tensor(allowed))
+    draws = tensor(rng.normal(size=(*complete.shape, variables)))
+    networks, curved, gain = _compete(model, draws, free, GAIN + EVIDENCE / max(complete.sum(), 1))
+
+    with torch.no_grad():
+        chunks = tensor(standard).split(max(10 * BATCH_ROWS // values.shape[1], 1))
+        encoded = np.concatenate([as_array(networks.encode(chunk)) for chunk in chunks])[..., curved]
+        stretch = np.concatenate([as_array(networks.log_stretch(chunk).exp()) for chunk in chunks])[..., curved]
+    spread = np.nanstd(encoded, axis=(0, 1))
+    latent[..., curved] = centre[curved] + unit[curved] * (encoded - np.nanmean(encoded, axis=(0, 1))) / spread
+    slope[..., curved] = np.where(np.isnan(encoded), np.nan, spread / stretch)
+    return Scales(latent, slope, curved, gain)
+
+
+def train(model: BasisVae, draws: Tensor, modelled: Mask, curved: Mask) -> Floats:
+    """Maximise the ELBO of the `modelled` variables under acyclicity, and return each variable's, a row."""
+    model.networks.curved = draws.new_tensor(curved[:, None])
+    counted = draws.new_tensor(modelled)
+
+    def squares() -> Tensor:
+        return (model.same_period() ** 2).mean(0, keepdim=True)
+
+    def minimise(rho: Floats, alpha: Floats) -> Floats:
+        optimiser = torch.optim.LBFGS(
+            model.parameters(), max_iter=STEPS, tolerance_change=1e-5, history_size=20, line_search_fn="strong_wolfe"
+        )
+
+        def loss() -> Tensor:
+            optimiser.zero_grad()
+            total = cycle_cost(squares(), rho, alpha) - model(draws)[0] @ counted
+            total.backward()
+            return total
+
+        optimiser.step(loss)
+        return cyclicity(as_array(squares()))[0]
+
+    augmented_lagrangian(minimise, graphs=1, tolerance=1e-3, penalty=1e4)
+    return as_array(model(draws)[0])
+
+
+def _compete(linear: BasisVae, draws: Tensor, free: Mask, needed: float) -> tuple[Autoencoder, Mask, Floats]:
+    """Train with linear scales and with nonlinear ones. Return the networks, which of them won, and by how much."""
+    bent = deepcopy(linear)
+    baseline = train(linear, draws, free, np.zeros_like(free))
+    gain = np.where(free, train(bent, draws, free, free) - baseline, 0.0)
+    curved = (gain > needed) & (gain.sum() > needed)
+    if curved.any():
+        train(bent, draws, free, curved)
+    return bent.networks, curved, gain
+
+
+def _minibatch(values: Floats, lags: int, rng: np.random.Generator) -> tuple[Floats, Mask]:
+    """Draw whole regions up to `BATCH_ROWS`. Return their values, and which of their (region, period) are complete."""
+    complete = sliding_window_view(np.isfinite(values).all(axis=2), lags + 1, axis=1).all(axis=2)
+    # Ranked by their data, so that the regions' names and order do not change the draw.
+    ranked = np.argsort(np.nansum(values**2, axis=(1, 2)))
+    drawn = rng.permutation(ranked[complete[ranked].any(axis=1)])
+    drawn = drawn[: max(np.searchsorted(complete[drawn].sum(axis=1).cumsum(), BATCH_ROWS), FEWEST_REGIONS)]
+    return values[drawn], complete[drawn]
+
+
+def _is_tied(values: Floats) -> bool:
+    _, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    return bool(counts.max(initial=0) >= MOST_TIED * counts.sum())
