@@ -1,0 +1,46 @@
+"""What the commands that read data share."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_READING = (
+    click.option("--region", metavar="COL", help="The column that names the regions, if it is not obvious."),
+    click.option("--time", metavar="COL", help="The column of dates, weeks or period numbers, if it is not obvious."),
+    click.option("--regions", metavar="NAMES", multiple=True, help="Keep these regions. Separate them with commas."),
+    click.option("--start", metavar="DATE", help="Keep the periods dated from this day on."),
+    click.option("--end", metavar="DATE", help="Keep the periods dated up to this day."),
+    click.option("--where", metavar="COL=VALUE", multiple=True, help="Keep the rows with this value."),
+    click.option("--keep-aggregates", is_flag=True, help="Keep regions that are sums of others, such as World."),
+    click.option("--per", metavar="PEOPLE", type=float, help="Turn counts into rates per this many people."),
+    click.option("--cumulative", metavar="COL", multiple=True, help="This column is a running total: use its changes."),
+    click.option("--incident", metavar="COL", multiple=True, help="This column is no running total, though it rises."),
+    click.option("--wide", is_flag=True, help="Each column beside the time is a region."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/2020."),
+    click.option("--weeks", type=click.Choice(["iso", "mmwr"]), help="The system of numbered weeks."),
+    click.option("--week-date", type=click.Choice(["start", "end"]), help="The end of its week that a date marks."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for numbers such as 1.234."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1250."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
+
+
+def reading_options(command: Command) -> Command:
+    """Add the options whose keywords go straight to `open_panel`."""
+    for option in reversed(_READING):
+        command = option(command)
+    return command
+
+
+def data_options(command: Command) -> Command:
+    """Add the optional argument DATA, a file or a data set's name, and the reading options."""
+    return click.argument("data", required=False)(reading_options(command))
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """Print notes to standard error."""
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)

@@ -1,0 +1,1 @@
+"""The catalogue of named data sets, and their download."""

@@ -1,0 +1,34 @@
+"""A named data set as a panel at its own step."""
+
+import json
+from importlib import import_module
+
+import xarray as xr
+
+from epicausal.datasets.catalogue import Entry
+from epicausal.datasets.download import fetch
+from epicausal.panel.grid import to_grid
+from epicausal.panel.request import Request
+
+
+def load(entry: Entry) -> xr.Dataset:
+    """Build the data set, and declare its credit and its roles in the attributes."""
+    return _build(entry).assign_attrs(
+        source=entry.name,
+        credit=entry.credit,
+        mediators=json.dumps(entry.mediators),
+        covariates=json.dumps(entry.covariates),
+        policies=json.dumps(entry.policies),
+        cluster=entry.cluster,
+        delay=entry.delay,
+    )
+
+
+def _build(entry: Entry) -> xr.Dataset:
+    if not entry.files:
+        from epicausal.simulate.epidemic import example
+
+        return example()
+    files = {file.name: file for file in entry.files}
+    builder = import_module(f"epicausal.datasets.{entry.name.replace('-', '_')}")
+    return to_grid(builder.build(lambda name: fetch(files[name])), Request())

@@ -1,0 +1,32 @@
+"""The log of what was dropped or changed, which a panel carries in its attributes."""
+
+import json
+from collections.abc import Iterable
+
+import xarray as xr
+
+
+def notes(panel: xr.Dataset) -> list[str]:
+    """The panel's log, as plain sentences."""
+    return list(json.loads(panel.attrs.get("notes", "[]")))
+
+
+def noted(panel: xr.Dataset, *sentences: str) -> xr.Dataset:
+    """The panel with `sentences` added to its log, each once."""
+    return panel.assign_attrs(notes=json.dumps(list(dict.fromkeys([*notes(panel), *sentences]))))
+
+
+def unreadable(panel: xr.Dataset) -> dict[str, str]:
+    """The source's columns that are not numbers, each with the refusal to give if it is used as one."""
+    return dict(json.loads(panel.attrs.get("unreadable", "{}")))
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Quote the first few names and count the rest."""
+    quoted = [f"'{name}'" for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 row`, `2 rows`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

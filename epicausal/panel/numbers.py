@@ -1,0 +1,150 @@
+"""Cells to numbers: decimal and thousands marks, yes and no, and the codes for missing and suppressed values."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from epicausal.panel.log import counted
+from epicausal.panel.table import Labels, Table, labels
+
+MISSING = ("", "na", "n/a", "n.a.", "nan", "<na>", "null", "#n/a", "#nv", "missing", "-", "--", "–", "—", ".", "..")
+_SUPPRESSED = r"(?:<=?|≤) ?\d+|\*+|suppressed"
+_SWITCHES = {
+    **dict.fromkeys(("yes", "y", "true", "t", "on", "ja", "wahr", "oui", "vrai", "sí", "si", "sim"), 1.0),
+    **dict.fromkeys(("no", "n", "false", "f", "off", "nein", "falsch", "non", "faux", "não"), 0.0),
+}
+_SENTINELS = (-999.0, -9999.0, -99999.0)
+_SPELLING = {
+    mark: rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})"
+    rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
+    for mark, other in (".,", ",.")
+}
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The columns that are numbers, and for each of the others the refusal to give if it is used."""
+
+    values: dict[str, np.ndarray] = field(default_factory=dict)
+    refusals: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_numbers(table: Table, columns: list[str], decimal: str | None) -> Numbers:
+    """Read `columns`. The decimal mark is `decimal`, or else what the column shows, or else what the others show."""
+    found = Numbers()
+    typed = {name: _plain(table.frame[name], decimal) for name in columns}
+    cells = {name: labels(table.frame[name]) for name in columns if typed[name] is None}
+    texts = {name: _tidy(column.texts) for name, column in cells.items()}
+    shown = {name: _mark_shown(text) for name, text in texts.items()}
+    in_file = {mark for mark in shown.values() if mark}
+    if any(values is not None and table.frame[name].dtype.kind == "O" for name, values in typed.items()):
+        in_file.add(".")
+    for name in columns:
+        values = typed[name]
+        if values is None:
+            mark = decimal or shown[name] or _mark_implied(texts[name], in_file, table.decimal)
+            values = _convert(table, name, cells[name], texts[name], mark, found)
+        if values is not None:
+            _keep(table, name, values, found)
+    return found
+
+
+def _plain(column: pd.Series, decimal: str | None) -> np.ndarray | None:
+    """Columns that need no reading cell by cell: numbers already, or text with clear decimal points."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    if isinstance(column.dtype, pd.StringDtype) and decimal != ",":
+        cells = pa.array(column)
+        sample = cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1))
+        if pc.any(pc.match_substring_regex(sample, r"^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$")).as_py():
+            with suppress(pa.ArrowInvalid):
+                return pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return None
+
+
+def _tidy(texts: np.ndarray) -> pd.Series:
+    text = pd.Series(texts, dtype="string[pyarrow]").str.lower()
+    for pattern, plain in (("[\u00a0\u202f\u2009]", " "), ("’", "'"), ("^[−–]([0-9])", r"-\1"), (" %$", "%")):
+        text = text.str.replace(pattern, plain, regex=True)
+    return text
+
+
+def _fits(text: pd.Series, mark: str) -> np.ndarray:
+    return text.str.fullmatch(f"(?:{_SPELLING[mark]})%?").to_numpy(dtype=bool)
+
+
+def _mark_shown(text: pd.Series) -> str | None:
+    """The decimal mark, where the column's own cells settle it."""
+    point, comma = _fits(text, "."), _fits(text, ",")
+    only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
+    if only_point or only_comma:
+        return "." if only_point >= only_comma else ","
+    numbers = text[point]
+    # Whoever writes 1.230 for a fraction also writes 987.000, so beside a bare 987 the mark is for thousands.
+    if numbers.str.fullmatch(r"-?[1-9]\d{0,2}").any():
+        for mark, other in (".,", ",."):
+            if numbers.str.fullmatch(rf"-?\d+[{other}]\d\d0").any():
+                return mark
+    return None
+
+
+def _mark_implied(text: pd.Series, in_file: set[str], usual: str | None) -> str | None:
+    """The decimal mark of a column whose cells fit either, or None where that matters and nothing settles it."""
+    numbers = text[_fits(text, ".")]
+    if not numbers.str.contains("[.,]").any():
+        return "."
+    if len(in_file) == 1:
+        return next(iter(in_file))
+    dotted = numbers.str.contains(".", regex=False)
+    return usual if not in_file and (dotted.all() or not dotted.any()) else None
+
+
+def _convert(
+    table: Table, name: str, cells: Labels, text: pd.Series, mark: str | None, found: Numbers
+) -> np.ndarray | None:
+    def refuse(marked: np.ndarray, problem: str) -> None:
+        row = cells.first_row(marked)
+        found.refusals[name] = f"Column '{name}' has '{cells.rows[row]}' in {table.place(row)}, {problem}"
+
+    fits = _fits(text, mark or ".")
+    missing = text.isin(MISSING).to_numpy(dtype=bool)
+    hidden = text.str.fullmatch(_SUPPRESSED).to_numpy(dtype=bool)
+    values = text.map(_SWITCHES).to_numpy(dtype=float, na_value=np.nan, copy=True)
+    if not text[fits].isin(("0", "1", "0.0", "1.0")).all():
+        values[:] = np.nan
+    percent = text.str.endswith("%").to_numpy(dtype=bool)
+    if (wrong := ~(fits | missing | hidden) & np.isnan(values)).any():
+        refuse(wrong, "which is not a number. Correct the cell, or leave it blank if the value is missing.")
+    elif mark is None:
+        ambiguous = fits & text.str.contains("[.,]").to_numpy(dtype=bool)
+        refuse(ambiguous, "where the mark may be for decimals or for thousands. Give --decimal . or --decimal ,")
+    elif percent.any() and (bare := fits & ~percent & (text != "0").to_numpy(dtype=bool)).any():
+        refuse(bare, "while other cells are per cent. Write all of them the same way.")
+    else:
+        digits = text[fits].str.replace(f"[{',' if mark == '.' else '.'} '%]", "", regex=True)
+        values[fits] = digits.str.replace(",", ".").to_numpy(dtype=object).astype(float)
+        for marked, what in ((hidden, "suppressed cell"), (missing & (cells.texts != ""), "cell")):
+            if marked.any():
+                number, example = counted(int(marked[cells.codes].sum()), what), cells.texts[marked][0]
+                found.notes.append(f"In '{name}', {number} such as '{example}' read as missing, not as zero.")
+        return values[cells.codes]
+    return None
+
+
+def _keep(table: Table, name: str, values: np.ndarray, found: Numbers) -> None:
+    if (infinite := np.isinf(values)).any():
+        row = int(np.argmax(infinite))
+        found.refusals[name] = f"Column '{name}' has '{values[row]}' in {table.place(row)}. Correct it or blank it."
+        return
+    lowest = np.fmin.reduce(values, initial=0)
+    if lowest in _SENTINELS and not np.any((values != lowest) & (values < lowest / 5)):
+        coded = values == lowest
+        found.notes.append(f"In '{name}', {counted(int(coded.sum()), 'cell')} of {lowest:.0f} read as missing.")
+        values = np.where(coded, np.nan, values)
+    found.values[name] = values

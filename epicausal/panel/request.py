@@ -1,0 +1,81 @@
+"""What the caller asks of the data: the columns' roles and the reading options."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any
+
+from epicausal.errors import EpicausalError, unknown_name
+
+_CHOICES = {
+    "step": ("week", "day"),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "weeks": ("iso", "mmwr"),
+    "week_date": ("start", "end"),
+    "decimal": (".", ","),
+}
+_LISTS = ("counts", "averaged", "needed", "regions", "cumulative", "incident")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The keywords of `open_panel`, checked. `epicausal.cli.options` describes each reading option."""
+
+    counts: tuple[str, ...] = ()
+    averaged: tuple[str, ...] = ()
+    needed: tuple[str, ...] = ()
+    step: str | None = "week"
+    region: str | None = None
+    time: str | None = None
+    start: Any = None
+    end: Any = None
+    regions: tuple[str, ...] = ()
+    keep_aggregates: bool = False
+    where: Mapping[str, str] = field(default_factory=dict)
+    wide: bool = False
+    cumulative: tuple[str, ...] = ()
+    incident: tuple[str, ...] = ()
+    per: float | None = None
+    date_order: str | None = None
+    weeks: str | None = None
+    week_date: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @property
+    def used(self) -> tuple[str, ...]:
+        """The columns that must hold numbers."""
+        return tuple(dict.fromkeys([*self.counts, *self.averaged, *self.needed, *self.cumulative, *self.incident]))
+
+
+def make_request(options: Mapping[str, Any]) -> Request:
+    """Check the keywords. A single name may stand for a list of one, and names may be numbers."""
+    known = [each.name for each in fields(Request)]
+    for name, value in options.items():
+        if name not in known:
+            raise unknown_name("option", name, known)
+        if name in _CHOICES and value is not None and value not in _CHOICES[name]:
+            raise unknown_name(name.replace("_", " "), value, _CHOICES[name])
+    per = options.get("per")
+    if per is not None and not (isinstance(per, Real) and 0 < float(per) < float("inf")):
+        raise EpicausalError(f"--per must be a positive number of people, such as 100000, not {per}.")
+    tidy: dict[str, Any] = {name: _names(options.get(name)) for name in _LISTS}
+    if both := set(tidy["cumulative"]) & set(tidy["incident"]):
+        raise EpicausalError(f"'{both.pop()}' is given to both --cumulative and --incident. Keep one.")
+    return Request(**{**options, **tidy, "where": _conditions(options.get("where"))})
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    return tuple(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else (str(given),)
+
+
+def _conditions(given: Any) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        return {str(column): str(value) for column, value in given.items()}
+    for condition in _names(given):
+        if "=" not in condition:
+            raise EpicausalError(f"--where takes COLUMN=VALUE, and '{condition}' has no '='.")
+    return dict(condition.split("=", 1) for condition in _names(given))

@@ -1,0 +1,77 @@
+"""A table on its way to becoming a panel, with what is known about it so far."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from epicausal.spreadsheet import unguard
+
+# new: events of the period. level: a state, such as an index. rolling: a sum over the last seven days.
+# cumulative: a running total. to_difference: a running total that the panel gives as new counts.
+Kind = Literal["new", "level", "rolling", "cumulative", "to_difference"]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`frame` has text column names, and its index holds the row numbers that messages cite."""
+
+    frame: pd.DataFrame
+    name: str
+    notes: tuple[str, ...] = ()
+    decimal: str | None = "."  # the decimal mark that is usual for the kind of file
+    region: str | None = None
+    time: str | None = None
+    version: str | None = None  # the column that dates each release of the data
+    weeks: str | None = None
+    week_date: str | None = None  # whether a weekly date is the `start` or the `end` of its week
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    aggregates: frozenset[str] = frozenset()  # regions that are sums of others
+    rows_add_up: bool = False  # rows of one region and time are parts of a sum
+    absent_is_zero: bool = False  # a period without a row had no events
+
+    def but(self, *notes: str, **changes: Any) -> "Table":
+        """A copy with more notes and other fields."""
+        return replace(self, notes=(*self.notes, *notes), **changes)
+
+    def place(self, position: int) -> str:
+        """Where the row at `position` stands in the source."""
+        return f"row {self.frame.index[position]} of {self.name}"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column as its distinct texts: row i reads `texts[codes[i]]`. A blank cell reads as the empty text."""
+
+    codes: np.ndarray
+    texts: np.ndarray
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.texts[self.codes]
+
+    def first_row(self, marked: np.ndarray) -> int:
+        """The position of the first row whose text is `marked`."""
+        return int(np.argmax(marked[self.codes]))
+
+
+def labels(column: pd.Series) -> Labels:
+    """Read a column as text. The work is done once for each distinct cell."""
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
+    merged, texts = pd.factorize(np.array([as_text(cell) for cell in cells.tolist()], dtype=object))
+    return Labels(merged[codes], texts)
+
+
+def as_text(cell: Any) -> str:
+    """A cell as a person would type it."""
+    if isinstance(cell, str):
+        return unguard(cell.strip())
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell).removesuffix(" 00:00:00")

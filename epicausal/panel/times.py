@@ -1,0 +1,222 @@
+"""Texts to times: dates in any usual spelling, ISO and MMWR weeks, months, and whole numbers."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+from epiweeks import Week, Year
+
+from epicausal.errors import EpicausalError
+from epicausal.panel.limits import FIRST_YEAR, LAST_YEAR
+from epicausal.panel.names import mentions, words
+
+WEEK_WORDS = r"(?:epi|iso|mmwr|year|kalender|melde)?(?:weeks?|wk|woche)|kw|semaine|semana|ew"
+DATE_WORDS = r"dates?|\w*datum|fecha|data"
+_MONTHS = (
+    "jan(?:uary?|vier)?|ene(?:ro)?",
+    "feb(?:ruary?|rero)?|fevr?(?:ier)?",
+    "mar(?:ch|zo?|s)?|mrz",
+    "a[pbv]r(?:il)?",
+    "may|mai|mayo",
+    "jun[ei]?|juin|junio",
+    "jul[yi]?|juil(?:let)?|julio",
+    "aug(?:ust)?|aout|ago(?:sto)?",
+    "sept?(?:ember|embre|iembre)?",
+    "o[ck]t(?:ober|obre|ubre)?",
+    "nov(?:ember|embre|iembre)?",
+    "de[cz](?:ember|embre)?|dic(?:iembre)?",
+)
+_FILLERS = re.compile(r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|of|de")
+_CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
+_NUMERIC = re.compile(r"(\d{1,4}) ?[-/._ 年] ?(\d\d?) ?[-/._ 月] ?(\d{1,4})[.日]?|(\d{4})(\d\d)(\d\d)")
+_ISO_WEEK = re.compile(r"\d{4}-?W\d\d?", re.IGNORECASE)
+_WEEK_MARK = r"(?:w|wk|week|kw|cw|ew|se)"
+_YEAR_PART = re.compile(rf"(?P<year>\d{{4}})[-/._ ]*(?P<mark>{_WEEK_MARK}|m)?[-. ]*(?P<part>\d\d?)", re.IGNORECASE)
+_PART_YEAR = re.compile(rf"(?P<mark>{_WEEK_MARK})? ?(?P<part>\d\d?)[-/., ]+(?P<year>\d{{4}})", re.IGNORECASE)
+_WHOLE = re.compile(r"(-?\d{1,15})(?:\.0*)?")
+_NUMBERED = re.compile(r"(?:week|wk|w|day|period|t)[ _]?(\d{1,6})", re.IGNORECASE)
+_ORDERS = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+Refuse = Callable[[int, str], EpicausalError]
+
+
+@dataclass(frozen=True)
+class Times:
+    """`values` are datetime64[D] or int64. `of_weeks` says that they are the first days of numbered weeks."""
+
+    values: np.ndarray
+    note: str | None = None
+    of_weeks: bool = False
+
+
+def looks_dated(text: str) -> bool:
+    """Whether a text names a day, a week or a month of some year."""
+    bare = _CLOCK.sub("", text)
+    if _WHOLE.fullmatch(bare):
+        return re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d|20\d\d[0-5]\d", bare) is not None
+    if re.fullmatch(r"\d+[.,]\d+", bare):
+        return False
+    return bool(_NUMERIC.fullmatch(bare) or _year_and_part(bare) or _named_month(bare))
+
+
+def read_times(
+    texts: Sequence[str], name: str, place: Callable[[int], str], date_order: str | None, weeks: str | None
+) -> Times:
+    """Read the distinct texts of the column `name`. `place(i)` says where text i stands."""
+
+    def refuse(position: int, problem: str) -> EpicausalError:
+        return EpicausalError(f"Column '{name}' has '{texts[position]}' in {place(position)}, {problem}")
+
+    bare = [_CLOCK.sub("", text) for text in texts]
+    wholes = [_WHOLE.fullmatch(text) or _NUMBERED.fullmatch(text) for text in bare]
+    if _mostly(wholes) and not _mostly([looks_dated(text) for text in bare]):
+        return _whole_numbers(_every(wholes, refuse, "a whole number"), name)
+    parts = [_year_and_part(text) for text in bare]
+    if _mostly(parts):
+        return _weeks_or_months(_every(parts, refuse, "a year with a week or month"), name, weeks, refuse)
+    return _dates(bare, date_order, refuse)
+
+
+def _mostly(found: Sequence[object]) -> bool:
+    return 2 * sum(map(bool, found)) > len(found)
+
+
+def _every(matches: Sequence[re.Match[str] | None], refuse: Refuse, what: str) -> list[re.Match[str]]:
+    if None in matches:
+        raise refuse(matches.index(None), f"which is not {what} like the other cells. Correct it.")
+    return [match for match in matches if match]
+
+
+def _year_and_part(text: str) -> re.Match[str] | None:
+    return _YEAR_PART.fullmatch(text) or _PART_YEAR.fullmatch(text)
+
+
+def _whole_numbers(matches: list[re.Match[str]], name: str) -> Times:
+    values = np.array([int(match[1]) for match in matches])
+    if mentions(name, f"{DATE_WORDS}|{WEEK_WORDS}") and 30_000 < values.min() <= values.max() < 60_000:
+        return Times(np.datetime64(_SPREADSHEET_EPOCH) + values, f"'{name}' was read as spreadsheet day numbers.")
+    steps = np.diff(values)
+    if mentions(name, WEEK_WORDS) and values.max() <= 53 and np.sum(steps != 1) == 1 and steps.min() <= -51:
+        raise EpicausalError(f"The weeks in '{name}' start again at a new year. Add a column named 'year'.")
+    return Times(values)
+
+
+def _weeks_or_months(matches: list[re.Match[str]], name: str, system: str | None, refuse: Refuse) -> Times:
+    pairs = [(int(match["year"]), int(match["part"])) for match in matches]
+    for position, (year, _) in enumerate(pairs):
+        _check_year(year, position, refuse)
+    marks = {(match["mark"] or "").lower() for match in matches}
+    if not (marks - {"", "m"} or system or mentions(name, WEEK_WORDS) or max(part for _, part in pairs) > 12):
+        return Times(_days([_date(year, month, 1) for year, month in pairs], refuse), f"'{name}' was read as months.")
+    if system is None and (mentions(name, "mmwr.*|cdc")):
+        system = "mmwr"
+    if system is None and all(_ISO_WEEK.fullmatch(match[0]) for match in matches):
+        system = "iso"
+    if system is None and (mentions(name, "iso.*|kw|kalenderwoche|meldewoche") or "kw" in marks):
+        system = "iso"
+    system = system or _week_system(set(pairs))
+    if system is None:
+        raise refuse(0, "which may be an ISO week (from Monday) or an MMWR week (from Sunday). Give --weeks iso|mmwr.")
+    starts = []
+    for position, (year, week) in enumerate(pairs):
+        if not 1 <= week <= _weeks_in(year, system):
+            raise refuse(position, f"but {year} has no {system.upper()} week {week}. Correct it, or check --weeks.")
+        starts.append(Week(year, week, "iso" if system == "iso" else "cdc").startdate())
+    note = f"'{name}' was read as {system.upper()} weeks, each dated by its {starts[0]:%A}."
+    return Times(_days(starts, refuse), note, of_weeks=True)
+
+
+def _weeks_in(year: int, system: str) -> int:
+    return int(Year(year, "iso" if system == "iso" else "cdc").totalweeks())
+
+
+def _week_system(pairs: set[tuple[int, int]]) -> str | None:
+    """The one system that has a week 53 in just the years in which the column has one."""
+    lengths = {year: 52 for year, week in pairs if week == 52 and (year + 1, 1) in pairs}
+    lengths |= {year: 53 for year, week in pairs if week == 53}
+    fitting = [each for each in ("iso", "mmwr") if all(_weeks_in(year, each) == n for year, n in lengths.items())]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _dates(texts: list[str], order: str | None, refuse: Refuse) -> Times:
+    dates: list[date | None] = []
+    unsettled: dict[int, list[int]] = {}
+    for position, text in enumerate(texts):
+        match = _NUMERIC.fullmatch(text.removesuffix(".0") if _WHOLE.fullmatch(text) else text)
+        fields = [field for field in match.groups() if field] if match else []
+        if fields and len(fields[0]) < 4:
+            unsettled[position] = [int(field) for field in fields]
+        dates.append(_date(*map(int, fields)) if fields else _named_month(text))
+    if not unsettled:
+        return Times(_days(dates, refuse))
+    order = order or _date_order(unsettled, refuse)
+    for position, numbers in unsettled.items():
+        dates[position] = _in_order(numbers, order)
+    spelled = "/".join({"d": "day", "m": "month", "y": "year"}[letter] for letter in order)
+    return Times(_days(dates, refuse, f" in the order {spelled}"), f"Dates were read as {spelled}.")
+
+
+def _in_order(numbers: list[int], order: str) -> date | None:
+    return _date(*(numbers[index] for index in _ORDERS[order]))
+
+
+def _date_order(unsettled: dict[int, list[int]], refuse: Refuse) -> str:
+    """The order in which most cells are dates. Year first must also give the shortest span, to count at all."""
+    readings = {order: [_in_order(numbers, order) for numbers in unsettled.values()] for order in _ORDERS}
+    valid = {order: [day for day in days if day] for order, days in readings.items()}
+    most = max(map(len, valid.values()))
+    best = [order for order, days in valid.items() if len(days) == most]
+    if most and "ymd" in best and len(best) > 1:
+        spans = {order: max(valid[order]) - min(valid[order]) for order in best}
+        shortest = min(spans.values())
+        others = [order for order in best if order != "ymd"]
+        if spans["ymd"] > 2 * shortest:
+            best = others
+        elif all(spans[order] > 2 * shortest for order in others):
+            best = ["ymd"]
+    differing = [at for at, *days in zip(unsettled, *map(readings.get, best), strict=True) if len(set(days)) > 1]  # type: ignore[call-overload]
+    if differing:
+        raise refuse(
+            differing[0], f"and the column does not show which part is the day. Give --date-order {'|'.join(best)}."
+        )
+    return best[0]
+
+
+def _named_month(text: str) -> date | None:
+    """Dates such as 2 March 2020, Mar 2nd, 2020, 02Mar20 and March 2020."""
+    tokens = [token for token in re.findall(r"\d+|[^\d ]+", " ".join(words(text))) if not _FILLERS.fullmatch(token)]
+    numbers = [token for token in tokens if token.isdecimal() and len(token) <= 4]
+    months = [number for token in tokens for number, month in enumerate(_MONTHS, 1) if re.fullmatch(month, token)]
+    if len(months) != 1 or len(tokens) != len(numbers) + 1:
+        return None
+    if len(numbers) == 1 and len(numbers[0]) == 4:
+        return _date(int(numbers[0]), months[0], 1)
+    if len(numbers) != 2:
+        return None
+    year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
+    return _date(int(year), months[0], int(day))
+
+
+def _date(year: int, month: int, day: int) -> date | None:
+    if year < 100:
+        year += 2000 if year < 69 else 1900
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None
+
+
+def _check_year(year: int, position: int, refuse: Refuse) -> None:
+    if not FIRST_YEAR <= year <= LAST_YEAR:
+        raise refuse(position, f"which is outside the years {FIRST_YEAR} to {LAST_YEAR}. Correct it or remove the row.")
+
+
+def _days(dates: Sequence[date | None], refuse: Refuse, how: str = "") -> np.ndarray:
+    for position, day in enumerate(dates):
+        if day is None:
+            raise refuse(position, f"which is not a date{how}. Write it as 2020-03-31, or name another with --time.")
+        _check_year(day.year, position, refuse)
+    return np.array(dates, dtype="datetime64[D]")
