@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 from epicausal.errors import EpicausalError
 
 if TYPE_CHECKING:
+    from epicausal.api.backtest import backtest as backtest
     from epicausal.api.data import load_dataset as load_dataset
     from epicausal.api.data import read_panel as read_panel
     from epicausal.api.discover import discover as discover
     from epicausal.api.estimate import estimate as estimate
-    from epicausal.api.forecast import Stream as Stream
-    from epicausal.api.forecast import backtest as backtest
     from epicausal.api.forecast import forecast as forecast
     from epicausal.api.load import load as load
     from epicausal.api.report import report as report
+    from epicausal.api.stream import Stream as Stream
 
 __version__ = "0.1.0"
 
 # Public names load on first use, so that `epicausal --help` imports no numerical library.
 _HOMES = {
-    "Stream": "forecast",
-    "backtest": "forecast",
+    "Stream": "stream",
+    "backtest": "backtest",
     "discover": "discover",
     "estimate": "estimate",
     "forecast": "forecast",

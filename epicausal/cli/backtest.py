@@ -1,0 +1,28 @@
+"""`epicausal backtest`."""
+
+from typing import Any
+
+import click
+
+from epicausal.cli.forecast import model_options
+from epicausal.cli.options import data_options, print_notes
+
+
+@click.command()
+@model_options
+@click.option("--origins", metavar="N", type=int, help="Use the last N origins. [default: all after the first third]")
+@click.option("--out", metavar="DIR", help="Write backtest.csv and backtest_scores.csv.")
+@data_options
+def backtest(data: str | None, out: str | None, **options: Any) -> None:
+    """Score past forecasts beside "the last value".
+
+    Each forecast uses only the periods up to its origin. If DATA holds several releases, in a column such as as_of,
+    each forecast uses only its own release.
+    """
+    from epicausal.api.backtest import backtest as run
+
+    result = run(data, **options)
+    print_notes(result.notes)
+    if out:
+        result.write(out)
+    click.echo(result)

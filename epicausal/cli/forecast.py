@@ -1,0 +1,63 @@
+"""`epicausal forecast`."""
+
+from typing import Any
+
+import click
+
+from epicausal.cli.options import Command, data_options, print_notes
+
+_MODEL = (
+    click.option("--outcome", metavar="COL", required=True, help="The column to forecast, such as new cases."),
+    click.option("--horizon", metavar="N", default=4, show_default=True, help="How many periods ahead."),
+    click.option(
+        "--method",
+        type=click.Choice(["combined", "modeplait"]),
+        default="combined",
+        show_default=True,
+        help="ModePlait with three other forecasters, weighted by their recent errors, or ModePlait alone.",
+    ),
+    click.option(
+        "--step",
+        type=click.Choice(["week", "day"]),
+        default="week",
+        show_default=True,
+        help="Whether daily data are summed into weeks, or forecast day by day.",
+    ),
+    click.option(
+        "--scale",
+        type=click.Choice(["auto", "log", "linear"]),
+        default="auto",
+        show_default=True,
+        help="log is for counts and rates. auto uses it unless negative values are common.",
+    ),
+)
+
+
+def model_options(command: Command) -> Command:
+    """Add the options that `forecast` and `backtest` share."""
+    for option in reversed(_MODEL):
+        command = option(command)
+    return command
+
+
+@click.command()
+@model_options
+@click.option("--state", metavar="FILE", help="Carry on from this file, if it exists, and bring it up to date.")
+@click.option("--out", metavar="DIR", help="Write forecast.csv, shifts.csv, modes.csv, forecast.png and forecast.nc.")
+@click.option("--hub", metavar="FILE", help="Write a FluSight model-output file.")
+@click.option("--hub-target", metavar="NAME", default="wk inc flu hosp", show_default=True, help="Its target.")
+@data_options
+def forecast(data: str | None, out: str | None, hub: str | None, hub_target: str, **options: Any) -> None:
+    """Forecast each region, and flag shifts in its growth.
+
+    DATA is a file or a data set's name. Left out, it is a simulated epidemic.
+    """
+    from epicausal.api.forecast import forecast as run
+
+    result = run(data, **options)
+    print_notes(result.notes)
+    if hub:
+        result.write_hub(hub, hub_target)
+    if out:
+        result.write(out)
+    click.echo(result)

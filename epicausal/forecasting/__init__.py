@@ -1,0 +1,1 @@
+"""Streaming forecasts, shift flags and their scores, on arrays."""

@@ -1,0 +1,112 @@
+"""The members' point forecasts, their combination, and its quantiles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from epicausal.arrays import Floats, Mask
+from epicausal.forecasting.calibration import Calibration
+from epicausal.forecasting.history import History
+from epicausal.forecasting.modeplait.model import ModePlait
+from epicausal.forecasting.pooled import Pooled
+from epicausal.forecasting.scale import Scale
+from epicausal.forecasting.trend import damped_trend
+
+MEMBERS = ("modeplait", "autoregression", "trend", "persistence")
+CENTRE, SPREAD = len(MEMBERS), len(MEMBERS) + 1
+PRIOR_WEIGHTS = np.array([1.0, 2.0, 1.0, 1.0])
+SHARPNESS = 12
+LOSS_RATE = 0.03
+OWN_SHARE = 0.3
+FEWEST_VALUES = 4
+LONGEST_GAP = 8  # weeks
+PEAK_WEEKS = 13
+ROOM, SOFT, RISE = 0.7, 0.5, 0.3
+
+
+@dataclass
+class Forecaster:
+    scale: Scale
+    combined: bool
+    history: History
+    modeplait: ModePlait
+    pooled: Pooled
+    calibration: Calibration
+    issued: Floats  # (origins, horizon, members + 2, regions) a ring of the members' levels, CENTRE and SPREAD
+    losses: Floats  # (horizon, members, regions) running means of relative absolute errors
+    step: int = 0
+
+    @classmethod
+    def empty(cls, regions: int, horizon: int, week: int, scale: Scale, combined: bool) -> "Forecaster":
+        history = History.empty(regions, scale.log, week)
+        return cls(
+            scale,
+            combined,
+            history,
+            ModePlait.empty(history, horizon),
+            Pooled.empty(regions, horizon, week),
+            Calibration.empty(regions, horizon, week),
+            np.full((horizon, horizon, SPREAD + 1, regions), np.nan),
+            np.ones((horizon, len(MEMBERS), regions)),
+        )
+
+    def update(self, values: Floats) -> None:
+        """Score the forecasts that `values` (regions,) bring due, learn from them, and forecast again."""
+        history, horizon = self.history, len(self.issued)
+        level = self.scale.forward(values)
+        ahead = np.arange(horizon)
+        due = self.issued[(self.step - 1 - ahead) % horizon, ahead]
+        history.append(level, np.where(np.isnan(due[0, CENTRE]), history.levels[0], due[0, CENTRE]))
+        errors = level - due[:, :SPREAD]
+        # A run of equal values, such as zeros before an outbreak, says nothing about the other regions' errors.
+        same = history.levels[1 : horizon + 2] == level
+        telling = ~np.isnan(errors[:, CENTRE]) & ~(same[:-1] & same[1:])
+        self.calibration.learn(errors[:, CENTRE], due[:, SPREAD], telling, history.week)
+
+        counting = self.scale.counting_noise(history.levels[0])
+        noise = self.calibration.noise(history, counting)
+        now = self.issued[self.step % horizon]
+        now[:, :CENTRE] = history.levels[0]
+        now[:, 0] += self.modeplait.update(history, noise)
+        if self.combined:
+            misses, spread = np.abs(errors[:, :CENTRE]), np.maximum(due[:, SPREAD], noise / 2)
+            precision = np.where(telling, 1 / (spread * np.maximum(misses[:, 1], spread / 2)), 0.0)
+            now[:, 1] += self.pooled.update(history, noise, precision)
+            now[:, 2] += damped_trend(history, horizon)
+            self._score(misses, spread, telling)
+        if self.scale.log:
+            now[:, :CENTRE] = np.minimum(np.maximum(now[:, :CENTRE], 0.0), self._reach()[:, None])
+        now[:, CENTRE] = (self.weights() * now[:, :CENTRE]).sum(1) if self.combined else now[:, 0]
+        now[:, SPREAD] = self.calibration.spread(history, counting, now[:, CENTRE] - history.levels[0])
+        now[..., (history.count < FEWEST_VALUES) | (history.gap > LONGEST_GAP * history.week)] = np.nan
+        self.step += 1
+
+    def weights(self) -> Floats:
+        """The members' weights (horizon, members, regions), from a region's own errors and from everyone's."""
+        losses = OWN_SHARE * self.losses + (1 - OWN_SHARE) * self.losses.mean(2, keepdims=True) + 1e-12
+        weights = PRIOR_WEIGHTS[:, None] * (losses.min(1, keepdims=True) / losses) ** SHARPNESS
+        return weights / weights.sum(1, keepdims=True)
+
+    def quantiles(self) -> Floats:
+        """The forecast (horizon, regions, levels) in the data's units. A region with too few values has NaN."""
+        now = self.issued[(self.step - 1) % len(self.issued)]
+        levels = now[:, CENTRE, :, None] + now[:, SPREAD, :, None] * self.calibration.shape()[:, None]
+        if self.scale.log:
+            # Erratic reports give a wide spread on the log scale, which far above the recent peak means nothing.
+            top = np.maximum(self._peak(), now[:, CENTRE])[..., None] + ROOM
+            levels = np.minimum(levels, top) + SOFT * np.log1p(np.maximum(levels - top, 0) / SOFT)
+        return self.scale.back(levels)
+
+    def _score(self, misses: Floats, spread: Floats, telling: Mask) -> None:
+        relative = 2 * misses / (misses.mean(1) + spread)[:, None]
+        self.losses += LOSS_RATE * self.history.week**-0.5 * np.where(telling[:, None], relative - self.losses, 0.0)
+
+    def _peak(self) -> Floats:
+        return self.history.levels[: PEAK_WEEKS * self.history.week].max(0)
+
+    def _reach(self) -> Floats:
+        """The highest level (horizon, regions) to forecast: the recent peak, grown as fast as two weeks have shown."""
+        levels, week = self.history.levels, self.history.week
+        growth = np.minimum(levels[0] - levels[week], levels[week] - levels[2 * week])
+        weeks = np.arange(1, len(self.issued) + 1)[:, None] / week
+        return self._peak() + weeks * (np.minimum(np.maximum(growth, 0.0), 1.5) + RISE)

@@ -1,0 +1,37 @@
+"""Fixed-size memory of a stream. Time is the first axis, newest first."""
+
+import numpy as np
+
+from epicausal.arrays import Floats, Mask
+
+TINY = 1e-100
+
+
+def push(rows: Floats, newest: Floats) -> None:
+    """Put `newest` first in `rows`, in place, and drop the oldest."""
+    rows[1:] = rows[:-1]
+    rows[0] = newest
+
+
+def mean_where(values: Floats, valid: Mask) -> Floats:
+    """The mean over the last axis of the valid values, and zero where there is none."""
+    return np.where(valid, values, 0.0).sum(-1) / np.maximum(valid.sum(-1), 1)
+
+
+def approach(mean: Floats, values: Floats, count: Floats, rate: float | Floats) -> Floats:
+    """Move a running mean towards `values`: a plain mean of the first few, then forgetting at `rate`.
+
+    `count` includes the new values. Where a value is missing, the mean stays.
+    """
+    moved = mean + np.maximum(rate, 1 / np.maximum(count, 1)) * (values - mean)
+    return np.where(np.isnan(values), mean, moved)
+
+
+def ridge(gram: Floats, penalty: Floats, prior: Floats | float = 0.0) -> Floats:
+    """Coefficients (..., p), shrunk towards `prior`, from cross-products (..., p + 1, p + 1) with the target first."""
+    left = gram[..., 1:, 1:].copy()
+    diagonal = np.einsum("...ii->...i", left)
+    diagonal *= 1 + 1e-10
+    diagonal += penalty
+    right = gram[..., 1:, 0] + penalty * prior
+    return np.asarray(np.linalg.solve(left, right[..., None])[..., 0], dtype=float)

@@ -1,0 +1,127 @@
+"""Shifts in each region's growth: a bend in the line through its recent weekly levels."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from epicausal.arrays import Floats, Mask
+from epicausal.forecasting.rolling import TINY, approach
+from epicausal.forecasting.scale import Scale
+
+WEEKS = 14
+SPANS = np.arange(2, 7)  # weeks since the bend
+WEEKS_BEFORE = 4
+# A bend must remove this many noise variances more than a line does, than one bad week does, and than a jump does.
+THRESHOLD, GLITCH_MARGIN, JUMP_MARGIN = 9.0, np.where(SPANS == 2, 8.0, 2.0), -4.0
+DAILY_EXTRA = 2.0
+SMALLEST_CHANGE = 0.1
+GLITCH = 3.5  # in noise standard deviations
+NOISE_RATE = 1 / 30
+
+_TIME = -np.arange(WEEKS, dtype=float)
+_BENDS = np.maximum(_TIME + SPANS[:, None], 0)
+_SHAPES = np.vstack([_BENDS, _BENDS > 0])
+
+
+class Flag(NamedTuple):
+    """`step` and `onset` count rows from 0. Growth is per week, on the model's scale."""
+
+    region: int
+    step: int
+    onset: int
+    growth_before: float
+    growth_after: float
+
+
+@dataclass(frozen=True)
+class Bends:
+    """How much of the residual sum of squares about a line each explanation removes. Arrays end in (regions,)."""
+
+    total: Floats
+    bend: Floats  # (spans, regions), and likewise the two slopes
+    before: Floats
+    change: Floats
+    glitch: Floats  # the best single week
+    jump: Floats  # the best lasting step in level
+
+
+def fit_bends(levels: Floats, used: Floats) -> Bends:
+    """Least squares on `levels` (WEEKS, regions), newest first, in the weeks where `used` is 1."""
+    count = np.maximum(used.sum(0), 1)
+    time = (_TIME[:, None] - _TIME @ used / count) * used
+    spread = np.maximum((time**2).sum(0), 0.5)
+    centred = (levels - (levels * used).sum(0) / count) * used
+    slope = (centred * time).sum(0) / spread
+    residual = centred - slope * time
+    along = _SHAPES @ time / spread
+    norm = np.maximum(_SHAPES**2 @ used - (_SHAPES @ used) ** 2 / count - along**2 * spread, 1e-6)
+    size = _SHAPES @ residual / norm
+    gain, spans = size**2 * norm, len(SPANS)
+    glitch = (residual**2 / np.maximum(1 - 1 / count - time**2 / spread, 1e-6)).max(0)
+    before = slope - (along * size)[:spans]
+    return Bends((residual**2).sum(0), gain[:spans], before, size[:spans], glitch, gain[spans:].max(0))
+
+
+def glitches(levels: Floats, noise: Floats) -> Mask:
+    """Which of the inner weeks lie far to one side of both neighbours, after allowing for the usual growth."""
+    steps = levels[:-1] - levels[1:]
+    usual = np.sort(np.nan_to_num(steps), axis=0)[len(steps) // 2]
+    into, out = steps[1:] - usual, usual - steps[:-1]
+    return (np.minimum(into, out) > GLITCH * noise) | (np.maximum(into, out) < -GLITCH * noise)
+
+
+@dataclass
+class ShiftDetector:
+    """Arrays are (regions,)."""
+
+    roughness: Floats  # the usual size of a second difference of weekly levels
+    count: Floats  # second differences seen
+    age: Floats  # periods since the last bend
+
+    @classmethod
+    def empty(cls, regions: int) -> "ShiftDetector":
+        return cls(np.zeros(regions), np.zeros(regions), np.full(regions, 1e9))
+
+    def update(self, recent: Floats, scale: Scale, week: int, step: int) -> list[Flag]:
+        """The flags that the newest of the `recent` values (rows, regions) raises."""
+        levels = scale.forward(scale.usable(recent[: WEEKS * week]).reshape(WEEKS, week, -1).sum(1))
+        if not scale.log:
+            levels = levels / week
+        self.age += 1
+        noise = self._noise(levels, week)
+        floor = (
+            scale.counting_noise(np.fmin(levels[0], np.fmax(levels[2], levels[4]))) + 1e-9 * np.abs(levels[0]) + TINY
+        )
+        used = ~np.isnan(levels) & (-week * _TIME[:, None] <= self.age)
+        used[1:-1] &= ~glitches(levels, np.maximum(noise, floor))
+        weights = used.astype(float)
+        fit = fit_bends(np.where(used, levels, 0.0), weights)
+
+        count, after = weights.sum(0), _SHAPES[len(SPANS) :] @ weights
+        gains = np.where((after >= 2) & (count - after >= WEEKS_BEFORE) & used[0] & used[1], fit.bend, 0.0)
+        earlier, here = np.minimum(self.count / week, 1 / NOISE_RATE) / 2, np.maximum(count - 3, 1)
+        variance = np.maximum((earlier * noise**2 + fit.total - gains.max(0)) / (earlier + here), floor**2)
+        threshold = (THRESHOLD + DAILY_EXTRA * (week > 1)) * (1 + 4 / (earlier + here))
+        rival = np.maximum(threshold * variance, fit.jump + JUMP_MARGIN * variance)
+        gains *= gains > np.maximum(rival, fit.glitch + GLITCH_MARGIN[:, None] * variance)
+        regions = np.flatnonzero(gains.any(0))
+        if not len(regions):
+            return []
+        best = gains[:, regions].argmax(0)
+        if scale.log:
+            large = np.abs(fit.change[best, regions]) >= SMALLEST_CHANGE
+            regions, best = regions[large], best[large]
+        self.age[regions] = SPANS[best] * week
+        before = fit.before[best, regions]
+        columns = (regions, step + 1 - SPANS[best] * week, before, before + fit.change[best, regions])
+        return [Flag(region, step, *rest) for region, *rest in zip(*(c.tolist() for c in columns), strict=True)]
+
+    def _noise(self, levels: Floats, week: int) -> Floats:
+        """Update and return the standard deviation of reporting noise. A glitch moves it only a little."""
+        size = np.abs(levels[0] - 2 * levels[1] + levels[2])
+        self.count += ~np.isnan(size)
+        settled = (self.count > 4 * week) & (self.roughness > 0)
+        size = np.where(settled, np.minimum(size, 3.5 * self.roughness), size)
+        self.roughness = approach(self.roughness, size, self.count, NOISE_RATE / week)
+        return self.roughness * np.sqrt(np.pi / 12)
