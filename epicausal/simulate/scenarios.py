@@ -17,7 +17,7 @@ class Scenario:
     reporting_delay: float = 8.0  # mean days from infection to report
     transmission_noise: float = 0.025  # standard deviation of a region's own shocks to log R
     persistence: float = 0.5  # of those shocks from week to week
-    effect: float = -0.185  # of the fresh policy on log R; 60% of it goes through mobility
+    effect: float = -0.175  # of the fresh policy on log R; 60% of it goes through mobility
     course: Literal["fading", "constant", "ending"] = "fading"
     fatigue: float = 0.0  # share of the effect lost in the long run since adoption, with a half-life of six weeks
     rule: Literal["reactive", "same-week", "staggered", "graded", "national"] = "reactive"

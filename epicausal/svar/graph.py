@@ -13,7 +13,8 @@ from epicausal.arrays import Floats
 class DynamicGraph:
     """X_t = X_t B_t + sum over lags of X_{t-lag} W_{t,lag} + noise. Entry (i, j) is the edge i -> j.
 
-    `weights` is (time, 1 + lags, cause, effect): B_t at lag 0, then W_t.
+    `weights` is (time, 1 + lags, cause, effect): B_t at lag 0, then W_t. Causes past `names` are drivers,
+    such as depletion, that the variables' own history determines.
     `deviations` is (direction, *weights.shape), and their outer products sum to the covariance of `weights`.
     The first `jackknife` of them each leave out one cluster. `freedom` is the degrees of freedom of t intervals.
     """
@@ -42,4 +43,4 @@ class DynamicGraph:
     def _labelled(self) -> xr.DataArray:
         names = list(self.names)
         coords = {"time": self.times, "lag": np.arange(self.lags + 1), "cause": names, "effect": names}
-        return xr.DataArray(self.weights, coords=coords, dims=list(coords))
+        return xr.DataArray(self.weights[:, :, : len(names)], coords=coords, dims=list(coords))

@@ -1,0 +1,154 @@
+"""The result of `estimate`, and its storage."""
+
+import json
+from dataclasses import asdict, dataclass
+from io import StringIO
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from epicausal.api import storage
+from epicausal.api.analysis import analyse, study_of
+from epicausal.api.estimate_options import Options
+from epicausal.api.labelled import effects_frame
+from epicausal.api.what_if import policy_path, position, what_if
+from epicausal.effects.checks.record import Check
+from epicausal.effects.checks.run import run_checks
+from epicausal.errors import EpicausalError
+from epicausal.files import PathLike, atomic_folder
+from epicausal.reporting import estimate_sentences
+from epicausal.spreadsheet import write_csv
+from epicausal.study.build import population_of
+from epicausal.study.drivers import filled
+from epicausal.svar.graph import DynamicGraph
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WEIGHT_DIMS = ("time", "lag", "cause", "effect")
+
+
+@dataclass(repr=False, eq=False)
+class Estimate:
+    """A policy's effect over time. Effects are on the outcome's model scale, for one unit of the treatment."""
+
+    panel: xr.Dataset
+    options: Options
+    graph: DynamicGraph
+    response: xr.Dataset  # over (time, horizon)
+    projection: xr.Dataset  # over the periods after the last supported one
+    averted: xr.Dataset  # the counterfactual with the treatment at its lowest value
+    figures: dict[str, Any]  # the summary, less the checks and the sentences
+    depletion: float  # the strongest depletion that the data allow but do not show
+    checks: list[Check]
+
+    @property
+    def effect(self) -> xr.Dataset:
+        """The dynamic causal effect by period: the response at its first horizon."""
+        return self.response.isel(horizon=0, drop=True)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        fields = ("name", "question", "status", "sentence", "caveat")
+        summary = {**self.figures, "checks": [{name: getattr(check, name) for name in fields} for check in self.checks]}
+        sentences = estimate_sentences.sentences(summary)
+        return {**summary, "headline": sentences[0], "sentences": sentences}
+
+    def __repr__(self) -> str:
+        return estimate_sentences.text(self.summary, self.response)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The columns time, horizon, component, estimate, lower and upper."""
+        return effects_frame(self.response)
+
+    def check(self) -> list[Check]:
+        """Run every check, the slow ones too. The summary and any report then take them into account."""
+        if not any(check.name == "placebo" for check in self.checks):
+            self.checks = run_checks(analyse(self.panel, self.options, thorough=True)[0], self.options.seed)
+            self.figures["command"] += " --checks"
+        return list(self.checks)
+
+    def counterfactual(self, policy: Any = None, *, shift: int = 0, start: Any = None, end: Any = None) -> xr.Dataset:
+        """The outcome under another path of the treatment, and `averted`: that outcome minus the observed one.
+
+        `policy` is a number, a column's name, a long table, or an array over time or (region, time); the default is the
+        treatment's lowest value. `shift` moves the path, or the observed one: -2 is two periods earlier.
+        The path applies from `start` on, and sums run through `end`.
+        """
+        study = study_of(self.panel, self.options)[0]
+        first, last = (position(study, time, "") for time in self.averted["time"].values[[0, -1]])
+        first = first if start is None else position(study, start, "start")
+        last = last if end is None else position(study, end, "end")
+        if policy is None and shift == 0:
+            policy = self.figures["averted"]["reference"]
+        path, actual = policy_path(self.panel, study, policy, shift, first), filled(study.treatment)
+        if start is None:
+            first = int(np.flatnonzero(np.nan_to_num(path - actual).any(axis=0)).min(initial=first))
+        if last < first:
+            raise EpicausalError("The counterfactual would end before it starts. Give a later end.")
+        path[:, :first] = actual[:, :first]
+        population, supported = population_of(self.panel, self.options.roles), self.response["supported"].values
+        return what_if(self.panel, study, self.graph, supported, path, (first, last), population, self.depletion)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the policy-effect curve."""
+        from epicausal.reporting.estimate_figures import effect_curve
+
+        return effect_curve(self.summary, self.response, ax)
+
+    def write(self, folder: PathLike) -> None:
+        """Write `effects.csv`, `summary.json`, `effect.png` and `result.nc`, all or none."""
+        with atomic_folder(folder) as scratch:
+            write_csv(self.to_frame(), scratch / "effects.csv")
+            (scratch / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
+            self.plot().figure.savefig(scratch / "effect.png")  # type: ignore[union-attr]
+            self.save(scratch / "result.nc")
+
+    def save(self, path: PathLike) -> None:
+        """Write one NetCDF file, which `epicausal.load` reads back whole."""
+        graph = self.graph
+        arrays = {
+            "weights": (_WEIGHT_DIMS, graph.weights),
+            "deviations": (("direction", *_WEIGHT_DIMS), graph.deviations),
+        }
+        groups = {name: getattr(self, name) for name in ("panel", "response", "projection", "averted")}
+        details = {
+            "options": asdict(self.options),
+            "graph": {"names": graph.names, "freedom": graph.freedom, "jackknife": graph.jackknife},
+            "figures": self.figures,
+            "depletion": self.depletion,
+            "checks": [{**asdict(check), "table": _table_text(check.table)} for check in self.checks],
+        }
+        groups["graph"] = xr.Dataset(arrays, coords={"time": graph.times})
+        storage.write(path, storage.Stored("estimate", groups, details))
+
+    @classmethod
+    def from_stored(cls, stored: storage.Stored) -> "Estimate":
+        groups, details = dict(stored.groups), stored.details
+        arrays, settings = groups.pop("graph"), details["graph"]
+        graph = DynamicGraph(
+            tuple(settings["names"]),
+            arrays["time"].values,
+            arrays["weights"].values,
+            arrays["deviations"].values,
+            settings["freedom"],
+            settings["jackknife"],
+        )
+        return cls(
+            options=Options(**details["options"]),
+            graph=graph,
+            figures=details["figures"],
+            depletion=details["depletion"],
+            checks=[Check(**{**check, "table": _table(check["table"])}) for check in details["checks"]],
+            **groups,
+        )
+
+
+def _table_text(table: pd.DataFrame) -> str:
+    return str(table.to_json(orient="table", index=False, double_precision=15))
+
+
+def _table(text: str) -> pd.DataFrame:
+    return pd.read_json(StringIO(text), orient="table")

@@ -1,0 +1,88 @@
+"""Estimates that carry their deviations, and intervals from them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from epicausal.arrays import Floats
+from epicausal.svar.graph import DynamicGraph
+
+LEVEL = 0.95
+# The share of a deviation by which functions are differenced.
+STEP = 1e-5
+BAND_DRAWS = 2000
+
+
+@dataclass(frozen=True)
+class Uncertain:
+    """`deviations` is (direction, *estimate.shape), as in `DynamicGraph`."""
+
+    estimate: Floats
+    deviations: Floats
+    freedom: float
+    jackknife: int
+
+    def linear(self, function: Callable[[Floats], Floats]) -> "Uncertain":
+        """Apply a linear function that works on the last axes."""
+        return replace(self, estimate=function(self.estimate), deviations=function(self.deviations))
+
+    def __getitem__(self, index: Any) -> "Uncertain":
+        parts = index if isinstance(index, tuple) else (index,)
+        return replace(self, estimate=self.estimate[parts], deviations=self.deviations[(slice(None), *parts)])
+
+    def __sub__(self, other: "Uncertain") -> "Uncertain":
+        return replace(self, estimate=self.estimate - other.estimate, deviations=self.deviations - other.deviations)
+
+    @property
+    def sign(self) -> int:
+        """Of a single value: 1 or -1 where its interval excludes zero, and otherwise 0."""
+        _, lower, upper = self.interval()
+        return int(lower > 0) - int(upper < 0)
+
+    @property
+    def error(self) -> Floats:
+        return np.sqrt((self.deviations**2).sum(axis=0))
+
+    def quantile(self, probability: float = (1 + LEVEL) / 2) -> Floats:
+        """Of the t distribution, with fewer degrees of freedom where few clusters make most of the variance."""
+        squares = self.deviations**2
+        with np.errstate(invalid="ignore", divide="ignore"):
+            shares = squares[: self.jackknife] / squares.sum(axis=0)
+            freedom = np.fmin(3 / (shares**2).sum(axis=0), self.freedom)
+        return stdtrit(freedom, probability)
+
+    def interval(self) -> tuple[Floats, Floats, Floats]:
+        """The estimate and its 95% limits."""
+        reach = self.quantile() * self.error
+        return self.estimate, self.estimate - reach, self.estimate + reach
+
+    def band(self) -> tuple[Floats, Floats]:
+        """Limits that hold a whole curve at once (sup-t). Missing points stay missing."""
+        error = self.error
+        known = error > 0
+        sizes, axes = np.linalg.svd(self.deviations[:, known] / error[known], full_matrices=False)[1:]
+        axes *= np.sign(axes[:, :1])
+        rng = np.random.default_rng(0)
+        scale = np.sqrt(rng.chisquare(self.freedom, BAND_DRAWS) / self.freedom)
+        draws = rng.standard_normal((len(sizes), BAND_DRAWS)).T * sizes @ axes
+        critical = np.quantile(np.abs(draws).max(axis=1, initial=0) / scale, LEVEL)
+        reach = self.quantile() * error * max(critical / stdtrit(self.freedom, (1 + LEVEL) / 2), 1.0)
+        return self.estimate - reach, self.estimate + reach
+
+
+def through(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: int = 1) -> Uncertain:
+    """A smooth function of the graph's weights, by the delta method.
+
+    The function must accept a leading axis. `rows` is its work for each weight, which bounds the memory used.
+    """
+    estimate = function(graph.weights[None])[0]
+    batch = max(2**20 // (graph.weights.size * rows), 1)
+    moved = [
+        function(graph.weights + STEP * graph.deviations[start : start + batch])
+        for start in range(0, len(graph.deviations), batch)
+    ]
+    deviations = (np.concatenate([*moved, np.zeros((0, *estimate.shape))]) - estimate) / STEP
+    return Uncertain(estimate, deviations, graph.freedom, graph.jackknife)

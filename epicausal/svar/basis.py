@@ -1,0 +1,96 @@
+"""The `basis` method: each equation is a penalised regression on splines in time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from epicausal.arrays import Floats, Ints, Mask
+from epicausal.study.study import Study
+from epicausal.study.variants import subset
+from epicausal.svar.equations import Equation, equation_for
+from epicausal.svar.extras import Evidence, add_extras
+from epicausal.svar.feedback import assemble, build_reaction
+from epicausal.svar.graph import DynamicGraph
+from epicausal.svar.pilot import canonical_order, sample_regions
+from epicausal.svar.plan import Plan
+from epicausal.svar.regression import build_regression, require_rows
+from epicausal.svar.solve import Solution, solve
+
+# More clusters than this are left out several at a time.
+MAX_GROUPS = 128
+
+
+@dataclass(frozen=True)
+class Fit:
+    plan: Plan
+    graph: DynamicGraph
+    solutions: tuple[Solution, ...]  # the outcome's, then the mediators'
+    evidence: tuple[Evidence, ...]
+    groups: Ints  # each fitted row's jackknife group
+
+    @property
+    def unseen_depletion(self) -> float:
+        """The lower 95% limit of the burden's weight, where the fit leaves it out."""
+        left_out = [found for found in self.evidence if found.extra == "depletion" and not found.kept]
+        return min([0.0, *(found.estimate - 2 * found.error for found in left_out)])
+
+    @property
+    def present(self) -> Mask:
+        """(region, period): the rows in the outcome's equation, for the regions before any pooling."""
+        present = self.solutions[0].regression.present
+        if not self.plan.study.pooled:
+            return present
+        source = self.plan.source
+        return present[self.plan.clusters] & np.isfinite(source.observed[:, source.rows(self.plan.lags)])
+
+
+def fit_basis(plan: Plan, simplify: Callable[[Equation], Equation] = lambda equation: equation) -> Fit:
+    study, lags = plan.study, plan.lags
+    groups = _jackknife_groups(study)
+    order = (*plan.order, study.outcome)
+    equations = [equation_for(study, target, order[:position], lags) for position, target in enumerate(order)][::-1]
+    solutions = [solve(require_rows(build_regression(study, simplify(each))), plan.noise, groups) for each in equations]
+
+    sample = sample_regions(study)
+    if lags > 0 and not study.pooled:
+        reaction = build_reaction(subset(study, sample), lags)
+        solutions.append(solve(reaction, plan.noise, np.zeros(len(sample), dtype=np.intp)))
+    corrected, evidence = add_extras(study, solutions, sample)
+    solutions = corrected[: len(equations)]
+
+    left_out = 0 if study.pooled else int(groups.max()) + 1
+    graph = DynamicGraph(
+        names=study.names,
+        times=study.times[study.rows(lags)],
+        weights=assemble(study, solutions),
+        deviations=_deviations(study, solutions, evidence, left_out),
+        freedom=left_out - 1 if left_out else solutions[0].freedom,
+        jackknife=left_out,
+    )
+    return Fit(plan, graph, tuple(solutions), tuple(evidence), groups)
+
+
+def _jackknife_groups(study: Study) -> Ints:
+    if study.pooled or study.clusters is None:
+        return np.zeros(len(study.regions), dtype=np.intp)
+    _, first_seen = np.unique(study.clusters[canonical_order(study)], return_index=True)
+    return np.argsort(np.argsort(first_seen))[study.clusters] % MAX_GROUPS
+
+
+def _deviations(study: Study, solutions: list[Solution], evidence: list[Evidence], left_out: int) -> Floats:
+    """A cluster leaves all equations at once, which keeps their covariance. The other directions are each one's own."""
+    own = []
+    for solution in solutions:
+        doubts = [found.doubt for found in evidence if found.target == solution.regression.equation.target]
+        own.append(np.vstack([solution.biases(), *(doubts if left_out else solution.sampling())]))
+    ends = left_out + np.cumsum([len(directions) for directions in own])
+    causes = study.burden + 1
+    regression = solutions[0].regression
+    deviations = np.zeros((ends[-1], len(regression.curves), regression.equation.lags + 1, causes, len(study.names)))
+    for solution, directions, end in zip(solutions, own, ends, strict=True):
+        column = deviations[..., solution.regression.equation.target]
+        column[end - len(directions) : end] = solution.regression.weights(directions, causes)
+        if left_out:
+            column[:left_out] = solution.regression.weights(solution.jackknife(), causes)
+    return deviations

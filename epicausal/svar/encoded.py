@@ -1,0 +1,44 @@
+"""The `vae` method for a study: learn each variable's scale, fit on those scales, and return to the data's units."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from epicausal.study.drivers import filled
+from epicausal.study.study import TREATMENT
+from epicausal.svar.basis import Fit, fit_basis
+from epicausal.svar.plan import make_plan
+
+
+def fit_encoded(start: Fit, seed: int, device: str) -> Fit:
+    """Start from the `basis` fit. The weights are Jacobians through the decoder, averaged over each period's regions."""
+    from epicausal.svar.vae import learn_scales
+
+    study, lags = start.plan.study, start.plan.lags
+    variables, periods = len(study.names), study.rows(lags).stop
+    weights = start.graph.weights[:, :, :variables]
+    scales = learn_scales(
+        np.moveaxis(study.values[:variables, :, :periods], 0, -1),
+        replace(start.graph, weights=weights),
+        fixed=[TREATMENT],
+        allowed=weights.any(axis=0),
+        region_effects=True,
+        week_effects=study.design == "cross-region",
+        seed=seed,
+        device=device,
+    )
+    values = study.values.copy()
+    values[:variables, :, :periods] = np.moveaxis(scales.latent, -1, 0)
+    encoded = replace(study, values=values)
+    order = [study.names[mediator] for mediator in start.plan.order]
+    noise = start.plan.noise if study.pooled else make_plan(encoded, lags, order).noise
+    fit = fit_basis(replace(start.plan, study=encoded, noise=noise))
+
+    slope = np.ones((fit.graph.weights.shape[2], periods))
+    seen = np.where(np.isfinite(scales.latent), scales.slope, np.nan)
+    slope[:variables] = filled(np.array([pd.DataFrame(each).mean() for each in np.moveaxis(seen, -1, 0)]))
+    causes = np.stack([slope[:, lags - lag : periods - lag].T for lag in range(lags + 1)], axis=1)
+    jacobian = causes[:, :1, None, :variables] / causes[..., None]
+    graph = replace(fit.graph, weights=fit.graph.weights * jacobian, deviations=fit.graph.deviations * jacobian)
+    return replace(fit, graph=graph)

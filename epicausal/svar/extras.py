@@ -1,0 +1,73 @@
+"""Terms that stay only where the data show them: feedback from the level, depletion, and fatigue."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, ndtr, stdtrit
+
+from epicausal.arrays import Floats, Ints
+from epicausal.study.study import Study
+from epicausal.svar.early import with_early_share
+from epicausal.svar.equations import Extra
+from epicausal.svar.feedback import correct_bias
+from epicausal.svar.solve import Solution
+
+EXTRAS: tuple[Extra, ...] = ("level", "depletion", "fatigue")
+# The evidence needed, in normal standard errors.
+SHOWN = 2.8
+EVEN_ODDS = 2.4
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One extra term in one equation, as fitted or had it been added."""
+
+    extra: Extra
+    target: int
+    estimate: float
+    error: float
+    kept: bool
+    shift: Floats  # (column,) how adding it would move the coefficients
+
+    @property
+    def strength(self) -> float:
+        """Level and depletion can only slow growth."""
+        ratio = self.estimate / self.error if self.error > 0 else 0.0
+        return abs(ratio) if self.extra == "fatigue" else -ratio
+
+    @property
+    def doubt(self) -> Floats:
+        """A deviation for the chance that the term is real and was left out."""
+        return self.shift * np.sqrt(expit((self.strength**2 - EVEN_ODDS**2) / 2)) * (self.strength > 0)
+
+
+def add_extras(study: Study, solutions: Sequence[Solution], sample: Ints) -> tuple[list[Solution], list[Evidence]]:
+    """Apply the corrections, then drop an unclear extra or add the clearest, in all equations, until neither is left."""
+    bar = stdtrit(max(len(solutions[0].grams) - 1, 1), ndtr(SHOWN))
+    tried: set[Extra] = set()
+    while True:
+        solutions = [with_early_share(solution) for solution in correct_bias(study, solutions, sample)]
+        evidence = sorted(
+            (_weigh(each, extra) for each in solutions for extra in EXTRAS if each.regression.columns_of(extra).any()),
+            key=lambda found: -found.strength,
+        )
+        clear = [found.extra for found in evidence if found.strength >= bar]
+        changes = [found.extra for found in evidence[::-1] if found.kept and found.extra not in clear]
+        changes += [extra for extra in clear if extra not in tried]
+        if not changes:
+            return solutions, evidence
+        tried.add(changes[0])
+        flips = [solution.regression.columns_of(changes[0]) for solution in solutions]
+        solutions = [
+            old.using(old.used ^ flip) if flip.any() else old for old, flip in zip(solutions, flips, strict=True)
+        ]
+
+
+def _weigh(solution: Solution, extra: Extra) -> Evidence:
+    columns = solution.regression.columns_of(extra)
+    larger, first = replace(solution, used=solution.used | columns), columns.argmax()
+    error = np.linalg.norm(larger.jackknife()[:, first])
+    target, kept = solution.regression.equation.target, bool(solution.used[first])
+    shift = larger.coefficients - solution.coefficients
+    return Evidence(extra, target, float(larger.coefficients[first]), float(error), kept, shift)

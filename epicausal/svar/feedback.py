@@ -1,0 +1,98 @@
+"""The short-panel (Nickell) bias, and its correction.
+
+A region effect is estimated from the region's own shocks, and later regressors respond to those shocks: lags do so
+directly, and a policy does where it reacts to cases. The expected score is minus the covariance of the regressors with
+the error in the region effect. That covariance is the fitted system's response to a lasting shock.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from epicausal.arrays import Floats, Ints
+from epicausal.study.drivers import WEAR_RATE, incidence
+from epicausal.study.study import TREATMENT, Study
+from epicausal.svar.equations import reaction_equation
+from epicausal.svar.propagate import linearly, propagate
+from epicausal.svar.regression import Regression, build_regression
+from epicausal.svar.solve import Solution
+
+ROUNDS = 3
+COLLINEAR = 1e-5
+
+
+def assemble(study: Study, solutions: Sequence[Solution]) -> Floats:
+    """B_t and W_t as (period, 1 + lags, cause, effect). Variables with no equation have no parents."""
+    causes = study.burden + 1
+    first = solutions[0].regression
+    weights = np.zeros((len(first.curves), first.equation.lags + 1, causes, len(study.names)))
+    for solution in solutions:
+        regression = solution.regression
+        fitted = regression.weights(solution.coefficients, causes)
+        weights[..., regression.equation.target] = fitted + regression.equation.anchor[:, :causes]
+    return weights
+
+
+def build_reaction(study: Study, lags: int) -> Regression:
+    """The treatment's reaction to the past. It responds to cases only as far as it moves at all in that period."""
+    regression = build_regression(study, reaction_equation(study, lags))
+    moves = np.nan_to_num(np.abs(np.diff(study.treatment))).mean(axis=0)[lags - 1 :][: len(regression.curves)]
+    activity = gaussian_filter1d(moves, 2.0, mode="nearest")
+    others = ~regression.mixes[:, :, TREATMENT].any(axis=1)
+    return replace(regression, curves=regression.curves * np.where(others, activity[:, None], 1.0))
+
+
+def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints) -> list[Solution]:
+    """Give each solution its bias, worked out on the `sample` of regions. Only the treatment's may be on the sample."""
+    lags = solutions[0].regression.equation.lags
+    rows = study.rows(lags)
+    values = study.values[: study.burden + 1, sample, rows]
+    seen = np.isfinite(values)
+    centre = np.nansum(values, axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    week_effects = study.design == "cross-region"
+    spread = np.nanstd(values - centre * week_effects, axis=(1, 2))
+    gain = incidence(study.observed[sample], study.capacity[sample])[:, rows]
+
+    pushes = np.zeros((len(solutions), *gain.shape, len(values)))
+    loadings = np.zeros(pushes.shape[:-1])
+    for push, loading, solution in zip(pushes, loadings, solutions, strict=True):
+        regression, whitener = solution.regression, solution.whitener
+        chosen = sample if len(regression.present) == len(study.regions) else np.arange(len(sample))
+        weights = whitener.level_weights()
+        error = np.sqrt(solution.variance / np.maximum(weights[chosen].sum(axis=1, keepdims=True), 1e-300))
+        push[..., regression.equation.target] = regression.present[chosen] * error
+        regions = regression.present.any(axis=1)
+        loading[:] = weights[chosen] * error * (regions.sum() - week_effects) / max(regions[chosen].sum(), 1)
+
+    for _ in range(ROUNDS if lags else 0):
+        change = propagate(assemble(study, solutions), pushes, gain, linearly)
+        for period in range(1, change.shape[2]):
+            earlier = change[:, :, period - 1]
+            change[:, :, period, study.wear] = earlier[..., [study.wear, TREATMENT]] @ [1 - WEAR_RATE, WEAR_RATE]
+        # No covariance exceeds the product of the two standard deviations, even where the fitted system is unstable.
+        change = np.pad(np.clip(np.nan_to_num(change), -spread, spread), ((0, 0), (0, 0), (lags, 0), (0, 0)))
+        periods = gain.shape[1]
+        covariances = np.stack(
+            [
+                np.einsum("ert,ertc->etc", loadings, change[:, :, lags - lag :][:, :, :periods])
+                for lag in range(lags + 1)
+            ],
+            axis=2,
+        )
+        solutions = [
+            replace(solution, bias=-_by_column(solution, covariance))
+            for solution, covariance in zip(solutions, covariances, strict=True)
+        ]
+    return list(solutions)
+
+
+def _by_column(solution: Solution, covariance: Floats) -> Floats:
+    regression = solution.regression
+    mixes = regression.mixes[:, :, : covariance.shape[-1]]
+    total = np.einsum("klc,klc->k", np.tensordot(regression.curves.T, covariance, 1), mixes)
+    # Collinear columns must have collinear biases, or the correction would be divided by nothing.
+    gram = solution.gram[:-1, :-1]
+    size = np.diag(gram)
+    return gram @ np.linalg.solve(gram + np.diag(COLLINEAR * size + (size == 0)), total)

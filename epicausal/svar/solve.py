@@ -1,0 +1,115 @@
+"""Solving one equation from its cross-products, and the uncertainty of the solution."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from epicausal.arrays import Floats, Ints, Mask
+from epicausal.svar.noise import Filter, Noise
+from epicausal.svar.penalised import FREE, JITTER, fit_penalised
+from epicausal.svar.regression import Regression, cross_products
+
+# Directions of smoothing bias below this share of a coefficient's variance are dropped.
+NEGLIGIBLE = 1e-2
+# The variance of a bend that may have gone undetected, in units of its sampling variance.
+UNDETECTED = 0.15
+# The short-panel correction rests on a linear model of the policy's reaction, and may be off by this share.
+BIAS_ERROR = 0.5
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A regression's cross-products and its current fit. Only the `used` columns have coefficients of their own."""
+
+    regression: Regression
+    whitener: Filter
+    grams: Floats  # (group, column + 1, column + 1), with the target last
+    gram: Floats  # their sum
+    used: Mask  # (column,)
+    penalty: Floats  # (column,)
+    bias: Floats  # (column,) the expected score at the true coefficients
+    variance: float = 1.0
+    freedom: float = 1.0
+    early_share: float = 0.0  # of a lasting effect, which shows a period before the delay
+    early_error: float = 0.0
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        return np.linalg.solve(self._system(self.gram), (self.gram[:-1, -1] - self.bias)[self.used]) @ self._widening
+
+    @property
+    def scores(self) -> Floats:
+        """(group, column): each column times the residuals."""
+        return (self.grams @ np.append(-self.coefficients, 1.0))[:, :-1]
+
+    @cached_property
+    def curvature(self) -> Floats:
+        used = np.flatnonzero(self.used)
+        return self.gram[np.ix_(used, used)] + np.diag(self.penalty[used])
+
+    def residuals(self) -> Floats:
+        """(region, period) whitened residuals, zero where a row is absent."""
+        regression = self.regression
+        fitted = np.einsum("jrt,tj->rt", regression.series[:-1], regression.paths(self.coefficients))
+        return regression.clean((regression.series[-1] - fitted)[None], self.whitener)[0]
+
+    def jackknife(self) -> Floats:
+        """(group, column): how the coefficients move when each group is left out."""
+        scores = self.scores[:, self.used]
+        moves = np.linalg.solve(self._system(self.gram - self.grams), (scores.mean(axis=0) - scores)[:, :, None])
+        return moves[:, :, 0] @ self._widening
+
+    def biases(self) -> Floats:
+        """(direction, column): a square root of the expected squared bias, from smoothing and the corrections."""
+        penalty, blocks = self.penalty[self.used], self.regression.blocks[self.used]
+        # A curve that the penalty has flattened may still hide a bend too small to detect.
+        clearest = ((blocks[:, None] == blocks) * np.diag(self.gram)[:-1][self.used]).max(axis=1)
+        hidden = np.divide(UNDETECTED, clearest, out=np.zeros(len(blocks)), where=(blocks != FREE) & (clearest > 0))
+        root = np.sqrt(penalty + hidden * penalty**2)[:, None] * np.linalg.inv(self.curvature)
+        sizes, axes = np.linalg.eigh(root @ (self.curvature - np.diag(penalty * (blocks != FREE))) @ root.T)
+        smoothing = np.sqrt(self.variance) * axes[:, sizes > NEGLIGIBLE].T @ root
+        corrections = (
+            replace(self, early_share=self.early_share + self.early_error),
+            replace(self, bias=(1 + BIAS_ERROR) * self.bias),
+        )
+        return np.vstack(
+            [smoothing @ self._widening, *(moved.coefficients - self.coefficients for moved in corrections)]
+        )
+
+    def sampling(self) -> Floats:
+        """(direction, column): a square root of the covariance from noise, if the model of the noise is right."""
+        used = np.flatnonzero(self.used)
+        sizes, axes = np.linalg.eigh(self.gram[np.ix_(used, used)] / np.outer(*2 * [np.diag(self.curvature) ** 0.5]))
+        root = np.sqrt(self.variance * np.maximum(sizes, 0))[:, None] * axes.T * np.diag(self.curvature) ** 0.5
+        return np.linalg.solve(self._system(self.gram), root.T).T @ self._widening
+
+    def using(self, used: Mask) -> "Solution":
+        """Choose the penalties anew for these columns."""
+        columns, gram = np.flatnonzero(used), self.gram
+        rows, blocks = self.regression.free_rows, self.regression.blocks[columns]
+        fit = fit_penalised(gram[np.ix_(columns, columns)], gram[columns, -1], gram[-1, -1], rows, blocks)
+        penalty = self.penalty.copy()
+        penalty[columns] = fit.penalty
+        return replace(self, used=used, penalty=penalty, variance=fit.variance, freedom=fit.freedom)
+
+    @cached_property
+    def _widening(self) -> Floats:
+        """(used column, column): from own coefficients to all of them."""
+        return (np.eye(len(self.used)) + self.early_share * self.regression.echoes)[self.used]
+
+    def _system(self, grams: Floats) -> Floats:
+        """The normal equations. Early columns have none, so a policy that reacts to the outcome cannot bias them."""
+        return grams[..., np.flatnonzero(self.used), :-1] @ self._widening.T + np.diag(self.penalty[self.used])
+
+
+def solve(regression: Regression, noise: Noise, groups: Ints) -> Solution:
+    """Fit the terms that are always present. `groups` numbers each region's jackknife group."""
+    whitener = regression.filter(noise)
+    columns = regression.clean(regression.columns(), whitener)
+    grams = np.array([cross_products(columns[:, groups == group]) for group in range(groups.max() + 1)])
+    gram = grams.sum(axis=0)
+    size, usual = np.diag(gram)[:-1], regression.columns_of(None)
+    penalty = np.where(regression.blocks == FREE, JITTER, 0.1) * size + (size == 0)
+    blank = Solution(regression, whitener, grams, gram, usual, penalty, np.zeros(len(size)))
+    return blank.using(usual & (size > 0) if size[usual].any() else usual)
