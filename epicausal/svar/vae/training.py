@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
 from epicausal.arrays import Floats, Mask
 from epicausal.svar.constraints import augmented_lagrangian, cyclicity
 from epicausal.svar.graph import DynamicGraph
+from epicausal.svar.rows import complete_rows
 from epicausal.svar.tensors import as_array, cycle_cost, usable_device
 from epicausal.svar.vae.model import BasisVae, Batch
 from epicausal.svar.vae.networks import Autoencoder, place_knots
@@ -123,7 +123,7 @@ def _compete(linear: BasisVae, draws: Tensor, free: Mask, needed: float) -> tupl
 
 def _minibatch(values: Floats, lags: int, rng: np.random.Generator) -> tuple[Floats, Mask]:
     """Draw whole regions up to `BATCH_ROWS`. Return their values, and which of their (region, period) are complete."""
-    complete = sliding_window_view(np.isfinite(values).all(axis=2), lags + 1, axis=1).all(axis=2)
+    complete = complete_rows(values, lags)
     # Ranked by their data, so that the regions' names and order do not change the draw.
     ranked = np.argsort(np.nansum(values**2, axis=(1, 2)))
     drawn = rng.permutation(ranked[complete[ranked].any(axis=1)])

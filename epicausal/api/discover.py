@@ -1,0 +1,109 @@
+"""`discover`: time-varying graphs, with no treatment or outcome needed."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from epicausal.api.data import Data
+from epicausal.api.discover_data import Prepared, prepare
+from epicausal.api.discover_result import Discovery
+from epicausal.errors import EpicausalError
+from epicausal.svar.discovery.methods import MOST_LAGS, TRIED_LAGS, Method, affordable_lags
+from epicausal.svar.discovery.problem import Found, Problem
+from epicausal.svar.discovery.rules import Edge, Rules
+
+
+def discover(
+    data: Data = None,
+    *,
+    variables: Sequence[str] | str = (),
+    treatment: str | None = None,
+    outcome: str | None = None,
+    required: Iterable[Sequence[Any]] = (),
+    forbidden: Iterable[Sequence[Any]] = (),
+    order: Sequence[str] = (),
+    method: str = "basis",
+    lags: int | None = None,
+    scale: str = "auto",
+    equal_variances: bool = False,
+    nonlinear: bool = False,
+    solver: str = "search",
+    bandwidth: float | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    **reading: Any,
+) -> Discovery:
+    """Find a sparse causal graph for each period of a panel or of one long series.
+
+    Edges are `(cause, effect)` or `(cause, effect, lag)`. With no lag, a required edge is a same-period one, and a
+    forbidden edge is forbidden at every lag. `order` lists columns, causes first. `equal_variances` declares that all
+    noise variances are equal in the data's units. The other keywords are the options of `epicausal discover`.
+    """
+    chosen = Method(method, lags, nonlinear, solver, bandwidth, seed, device)
+    roles = [None if name is None else str(name) for name in (treatment, outcome)]
+    rules = Rules(roles[0], roles[1], _edges(required), _edges(forbidden), _names(order))
+    prepared = prepare(data, _names(variables), rules, scale, reading)
+    problem = _pose(prepared, rules, chosen, equal_variances)
+    found = chosen.run(problem)
+    problem = problem.with_lags(found.weights.shape[1] - 1)
+    summary = {
+        "method": method,
+        "nonlinear": bool(nonlinear),
+        "variables": prepared.names,
+        "regions": len(prepared.values),
+        "rows": int(problem.present.sum()),
+        "lags": problem.lags,
+        **found.settings,
+        "logged": prepared.logged,
+        "curved": [sorted(prepared.names)[index] for index in found.curved],
+        "left_out": prepared.left_out,
+        "credit": prepared.credit,
+        "notes": prepared.notes,
+    }
+    return Discovery(_labelled(found, problem, prepared), summary)
+
+
+def _pose(prepared: Prepared, rules: Rules, method: Method, equal_variances: bool) -> Problem:
+    regions, periods, variables = prepared.values.shape
+    lags = max(min(TRIED_LAGS, periods // 5), rules.deepest_lag) if method.lags is None else method.lags
+    method.check_size(regions, periods, variables, lags)
+    if lags >= periods:
+        raise EpicausalError(f"There are {periods} periods, which is too few for {lags} lags. Lower --lags.")
+    problem = Problem(prepared.values, *rules.masks(sorted(prepared.names), lags), equal_variances)
+    return problem.with_lags(max(affordable_lags(problem), rules.deepest_lag)) if method.lags is None else problem
+
+
+def _labelled(found: Found, problem: Problem, prepared: Prepared) -> xr.Dataset:
+    """The periods that have data, then the next one."""
+    times, names = prepared.times, sorted(prepared.names)
+    step = pd.infer_freq(times) if isinstance(times, pd.DatetimeIndex) and len(times) > 2 else None
+    following = times[-1] + (pd.tseries.frequencies.to_offset(step) if step else times[-1] - times[-2])
+    times = times[problem.lags :].append(pd.Index([following], dtype=times.dtype))
+    coords = {"time": times.to_numpy(), "lag": np.arange(problem.lags + 1), "cause": names, "effect": names}
+    arrays = {"weight": found.weights, "error": found.errors, "confidence": found.confidence, "settled": found.settled}
+    edges = xr.Dataset({name: (tuple(coords), values) for name, values in arrays.items()}, coords)
+    edges["standard"] = (("cause", "effect"), problem.unit[:, None] / problem.unit)
+    return edges.isel(time=np.append(problem.present.any(axis=0), True)).sel(
+        cause=prepared.names, effect=prepared.names
+    )
+
+
+def _names(given: Sequence[str] | str | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, () if given is None else given))
+
+
+def _edges(given: Iterable[Sequence[Any]] | None) -> tuple[Edge, ...]:
+    edges = []
+    for edge in given or ():
+        shaped = isinstance(edge, tuple | list) and len(edge) in (2, 3)
+        if not shaped or not all(isinstance(lag, Integral) and 0 <= int(lag) <= MOST_LAGS for lag in edge[2:]):
+            raise EpicausalError(
+                f"{edge!r} is not an edge. Give a list of (cause, effect) or (cause, effect, lag), "
+                f"with lags from 0 to {MOST_LAGS}."
+            )
+        edges.append((str(edge[0]), str(edge[1]), int(edge[2]) if len(edge) == 3 else None))
+    return tuple(edges)

@@ -1,0 +1,105 @@
+"""From the user's data to the arrays that graph discovery works on."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from epicausal.api.data import Data, open_panel
+from epicausal.arrays import Floats
+from epicausal.datasets.catalogue import CATALOGUE
+from epicausal.errors import EpicausalError, unknown_name
+from epicausal.panel import notes
+from epicausal.panel.log import counted, listed
+from epicausal.study.scale import looks_like_counts, to_log
+from epicausal.svar.discovery.problem import Problem
+from epicausal.svar.discovery.rules import Rules
+from epicausal.svar.discovery.smoothing import Smoother
+from epicausal.svar.rows import complete_rows
+
+SCALES = ("auto", "log", "linear")
+# Whole numbers with no more than this many levels are a policy's grades, unless they are the outcome.
+MOST_GRADES = 10
+
+
+@dataclass(frozen=True)
+class Prepared:
+    values: Floats  # (region, time, variable) on the model's scales, with the variables sorted by name
+    names: list[str]  # in the user's order
+    times: pd.Index
+    logged: list[str]
+    left_out: list[str]  # columns with nothing to compare
+    notes: list[str]
+    credit: str | None
+
+
+def prepare(data: Data, variables: Sequence[str], rules: Rules, scale: str, reading: dict[str, Any]) -> Prepared:
+    """Daily counts become weeks, since weekdays would link them all. Other series keep their step."""
+    if scale not in SCALES:
+        raise unknown_name("scale", scale, SCALES)
+    named = list(dict.fromkeys([*variables, *rules.names]))
+    reading = {**reading, "needed": named, "averaged": [rules.treatment] if rules.treatment else []}
+    step = reading.get("step") or ("week" if isinstance(data, str) and data in CATALOGUE else None)
+    panel = open_panel(data, **{**reading, "step": step})
+    names = named if variables else _default_names(panel, named)
+    counts = [name for name in names if _is_count(panel[name].values, name, rules)]
+    if counts and panel.attrs["period"] == "day" and not step:
+        panel = open_panel(data, **{**reading, "step": "week", "counts": counts})
+    logged = {"auto": counts, "log": [name for name in names if name != rules.treatment], "linear": []}[scale]
+    if negative := [name for name in logged if name not in counts and (panel[name] < 0).any()]:
+        raise EpicausalError(
+            f"There is no log of the negative values in {listed(negative)}. Use --scale auto or linear."
+        )
+
+    columns = {name: to_log(panel[name].values) if name in logged else panel[name].values for name in names}
+    kept = [name for name in names if _varies(columns[name])]
+    if len(kept) < 2:
+        raise EpicausalError(
+            f"A graph needs two columns that vary over time, and differently between regions. Of {listed(names)}, "
+            f"only {len(kept)} does. Add columns or periods, or keep one region with --regions."
+        )
+    values = np.stack([columns[name] for name in sorted(kept)], axis=2)
+    complete = complete_rows(values, 0)
+    if not complete.any():
+        raise EpicausalError(f"No row has all of {listed(kept)}. Pick columns that overlap with --variable.")
+    span = slice(complete.any(axis=0).argmax(), np.flatnonzero(complete.any(axis=0))[-1] + 1)
+    values = np.where(complete[..., None], values, np.nan)[complete.any(axis=1), span]
+    if not all(map(_varies, np.moveaxis(values, 2, 0))):
+        raise EpicausalError(
+            f"In the {counted(int(complete.sum()), 'row')} with all of {listed(kept)}, some column does not vary. "
+            "Leave out the columns that are often missing, by naming the others with --variable."
+        )
+
+    said = notes(panel)
+    if partial := int(
+        np.count_nonzero(np.isfinite(np.stack([columns[name] for name in kept])).any(axis=0) & ~complete)
+    ):
+        said.append(f"Left out {counted(partial, 'row')} in which some variable is missing.")
+    left_out = [name for name in names if name not in kept]
+    logged = [name for name in logged if name in kept]
+    return Prepared(values, kept, panel.indexes["time"][span], logged, left_out, said, panel.attrs.get("credit"))
+
+
+def _default_names(panel: xr.Dataset, named: list[str]) -> list[str]:
+    """Every column of numbers; but of a named data set, only its policy, mediators and cases."""
+    if "mediators" not in panel.attrs:
+        return list(map(str, panel.data_vars))
+    declared = ["policy", *json.loads(panel.attrs["mediators"]), "cases"]
+    return [name for name in dict.fromkeys([*declared, *named]) if name in panel]
+
+
+def _is_count(values: Floats, name: str, rules: Rules) -> bool:
+    graded = name != rules.outcome and len(np.unique(values[np.isfinite(values)])) <= MOST_GRADES
+    return name != rules.treatment and not graded and looks_like_counts(values)
+
+
+def _varies(values: Floats) -> bool:
+    """Whether `values` (region, time) are more than a region's level plus, in a panel, a period's."""
+    if not np.isfinite(values).any() or np.nanmin(values) == np.nanmax(values):
+        return False
+    alone = Problem(values[..., None], *np.zeros((2, 1, 1, 1), dtype=bool))
+    return bool(Smoother.splines(alone.present, 1).cleared(alone.causes).std() > 1e-6)

@@ -1,0 +1,1 @@
+"""Sparse time-varying graphs, found with no treatment or outcome needed."""

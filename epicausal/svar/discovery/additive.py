@@ -1,0 +1,45 @@
+"""A screen for nonlinear links: the order search on sums of smooth functions of each cause."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from epicausal.arrays import Floats, Mask
+from epicausal.svar.discovery.edges import confirmed
+from epicausal.svar.discovery.families import Families
+from epicausal.svar.discovery.problem import Problem
+from epicausal.svar.discovery.search import OrderSearch
+from epicausal.svar.discovery.smoothing import Smoother
+
+# Each cause enters as itself and as these cosines of its rank, each with a weight of this many terms in time.
+WAVES = np.arange(2, 7)
+TERMS = 4
+
+
+@dataclass(frozen=True)
+class Screen:
+    problem: Problem  # cut back to the lags that are needed
+    support: Floats  # (1 + lags, cause, effect): the probability that an edge ever exists; zero if it was not chosen
+    settled: Mask  # (cause, effect)
+    causes: Floats  # (region, period, cause) as z scores
+    effects: Floats  # (region, period, variable) likewise, less their fixed effects
+
+
+def screen(problem: Problem, lags_given: bool) -> Screen:
+    scores = (problem.values - np.nanmean(problem.values, axis=(0, 1))) / problem.unit
+    ranks = rankdata(scores.reshape(-1, problem.variables), axis=0, nan_policy="omit").reshape(scores.shape)
+    waves = np.cos(np.pi * WAVES * ((ranks - 0.5) / np.isfinite(scores).sum(axis=(0, 1)))[..., None])
+    features = problem.with_history(np.concatenate([scores[..., None], waves], axis=3).reshape(*scores.shape[:2], -1))
+    families = Families(problem, Smoother.splines(problem.present, TERMS), features=problem.centred(features))
+    search = OrderSearch(families)
+    order = search.best_order()
+
+    support, effects = np.zeros(problem.allowed.shape), np.zeros(families.effects.shape)
+    for effect, selected in enumerate(search.graph(order)):
+        parents = confirmed(families, effect, selected)
+        support.reshape(-1, problem.variables)[parents.causes, effect] = parents.support
+        effects[..., effect] = families.fitted(effect, parents.family, features) + parents.residuals
+    if not lags_given:
+        return screen(problem.with_lags(problem.fewest_lags(support)), lags_given=True)
+    return Screen(problem, support, search.settled(order), problem.with_history(scores), effects)

@@ -1,0 +1,28 @@
+"""Linear DYNAMO by order search and local-linear fits on kernel-weighted cross-products."""
+
+import numpy as np
+
+from epicausal.svar.discovery.edges import Paths, confirmed
+from epicausal.svar.discovery.problem import Found
+from epicausal.svar.discovery.reversals import fit_by_stretch
+from epicausal.svar.discovery.search import Order
+from epicausal.svar.discovery.windows import LocalFit, Windows
+
+
+def fit_dynamo(windows: Windows) -> Found:
+    """Choose each variable's parents from all windows together, then fit their weights at each period."""
+    problem, search = windows.problem, windows.search()
+    smoother, nearest = windows.at_every_period()
+    offset = np.arange(len(nearest)) - windows.targets()[nearest]
+
+    def fit(order: Order) -> Paths:
+        paths = Paths.empty(problem)
+        for effect, selected in enumerate(search.graph(order)):
+            parents = confirmed(search.families, effect, selected)
+            local = LocalFit.of(smoother, problem.causes[..., parents.causes], windows.effects[..., effect])
+            paths.put(effect, parents, *local.at(nearest, offset, parents.residuals))
+        return paths
+
+    order = search.best_order()
+    paths, settled = fit_by_stretch(problem, order, search.settled(order), fit)
+    return paths.found(problem, settled, {"bandwidth": windows.bandwidth})

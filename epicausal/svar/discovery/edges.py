@@ -1,0 +1,95 @@
+"""From a family to edges by period: which parents hold up under uneven noise, and when each is clearly present."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import erf, expit
+
+from epicausal.arrays import Floats, Mask
+from epicausal.svar.constraints import acyclic_part
+from epicausal.svar.discovery.families import Families, Family, without
+from epicausal.svar.discovery.noise import crowding, unevenness
+from epicausal.svar.discovery.problem import Found, Problem
+
+# An edge is shown in the periods where its weight is this many standard errors from zero.
+CLEAR = 2.5
+
+
+@dataclass(frozen=True)
+class Parents:
+    """One variable's parents. `support` is the probability of each, and the two factors inflate its variance."""
+
+    family: Family
+    support: Floats  # (parent,)
+    unevenness: Floats  # (parent,)
+    crowding: Floats  # (parent,)
+    residuals: Floats  # (region, period)
+
+    @property
+    def causes(self) -> list[int]:
+        return [cause for cause, _ in self.family]
+
+
+@dataclass(frozen=True)
+class Paths:
+    """Standardised weights and errors, (period + 1, cause, effect), and the probability that each edge ever exists."""
+
+    weights: Floats
+    errors: Floats
+    support: Floats
+
+    @classmethod
+    def empty(cls, problem: Problem) -> "Paths":
+        shape = (problem.present.shape[1] + 1, problem.causes.shape[2], problem.variables)
+        return cls(np.zeros(shape), np.zeros(shape), np.zeros(shape))
+
+    def put(self, effect: int, parents: Parents, weights: Floats, errors: Floats) -> None:
+        """`weights` and `errors` are (period + 1, parent), and the errors take regions to be independent."""
+        self.weights[:, parents.causes, effect] = weights
+        self.errors[:, parents.causes, effect] = errors * np.sqrt(parents.crowding)
+        self.support[:, parents.causes, effect] = parents.support
+
+    def take(self, other: "Paths", periods: slice) -> None:
+        for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
+            ours[periods] = theirs[periods]
+
+    def found(self, problem: Problem, settled: Mask, settings: dict[str, object]) -> Found:
+        """Keep the clear and the required edges. `settled` is (cause, effect), or that for each period."""
+        weights, errors = problem.in_units(self.weights), problem.in_units(self.errors)
+        score = np.abs(weights) / np.where(errors > 0, errors, np.inf)
+        confidence = self.support.reshape(weights.shape) * erf(score / np.sqrt(2))
+        kept = (score >= CLEAR) | problem.required
+        return Found(np.where(kept, weights, 0.0), errors, confidence, problem.directed(kept, settled), settings)
+
+
+def confirmed(families: Families, effect: int, family: Family) -> Parents:
+    """Shorten or drop the parents whose evidence comes from a few noisy rows, or from regions that move together.
+
+    Least squares takes rows to be independent and equally noisy, so each parent's fall in deviance is discounted.
+    """
+    required = families.problem.required.reshape(-1, families.problem.variables)[:, effect]
+    while True:
+        residuals = families.residuals(effect, family)
+        margins, uneven, crowded = np.zeros((3, len(family)))
+        shortened = []
+        for place, (cause, terms) in enumerate(family):
+            rest = without(family, cause)
+            carried = families.residuals(effect, rest) - residuals
+            uneven[place] = unevenness(residuals, carried, families.problem.present)
+            crowded[place] = crowding(residuals, carried)
+            falls, prices = families.trade(effect, rest, cause, terms)
+            net = falls / (uneven[place] * crowded[place]) - prices
+            margins[place] = np.inf if required[cause] else net.max()
+            shortened.append((cause, int(net.argmax()) + 1))
+        if tuple(shortened) != family:
+            family = tuple(shortened)
+        elif margins.min(initial=np.inf) <= 0:
+            family = without(family, family[margins.argmin()][0])
+        else:
+            return Parents(family, expit(margins / 2), uneven, crowded, residuals)
+
+
+def without_cycles(problem: Problem, strength: Floats) -> Mask:
+    """(cause, effect): the required edges and those of positive `strength`, less the weakest of any cycle."""
+    strength = np.where(problem.required.reshape(strength.shape), np.inf, strength)
+    return np.vstack([acyclic_part(strength[: problem.variables]), strength[problem.variables :] > 0])

@@ -1,0 +1,46 @@
+"""Let the order change from one stretch of time to the next, but only where the data insist."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from epicausal.arrays import Mask
+from epicausal.svar.discovery.edges import Paths
+from epicausal.svar.discovery.families import Families
+from epicausal.svar.discovery.problem import Problem
+from epicausal.svar.discovery.search import Order, OrderSearch
+from epicausal.svar.discovery.smoothing import Smoother
+
+STRETCHES = 4
+FEWEST_PERIODS = 8
+FEWEST_ROWS = 60
+TERMS = 4
+# How many times the usual margin a stretch needs before it leaves the order of the whole series.
+DISSENT = 2.0
+
+
+def fit_by_stretch(problem: Problem, order: Order, settled: Mask, fit: Callable[[Order], Paths]) -> tuple[Paths, Mask]:
+    """Fit each stretch in its own order. Also returns which directions are settled: (period + 1, cause, effect)."""
+    bounds = np.linspace(0, problem.present.shape[1], STRETCHES + 1).astype(int)
+    parts = [replace(problem, values=problem.values[:, start : end + problem.lags]) for start, end in pairwise(bounds)]
+    paths = fit(order)
+    by_period = np.tile(settled, (len(paths.weights), 1, 1))
+    if np.diff(bounds).min() < FEWEST_PERIODS:
+        return paths, by_period
+    searches = {
+        start: OrderSearch(Families(part, Smoother.splines(part.present, TERMS)), order)
+        for start, part in zip(bounds, parts, strict=False)
+        if part.present.sum() >= FEWEST_ROWS and part.unit.all()
+    }
+    orders = {start: search.overturned(order, DISSENT) for start, search in searches.items()}
+    if set(orders.values()) <= {order}:
+        return paths, by_period
+    bounds[-1] += 1
+    for start, end in pairwise(bounds):
+        own = orders.get(start, order)
+        if own != order:
+            paths.take(fit(own), slice(start, end))
+        by_period[start:end] = searches[start].settled(own) if start in searches else ~problem.reversible
+    return paths, by_period

@@ -1,0 +1,130 @@
+"""Regressions with coefficients that move in time, reduced to cross-products."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import pinvh
+
+from epicausal.arrays import Floats, Ints, Mask
+from epicausal.svar.kernel import epanechnikov
+from epicausal.svar.splines import spline_basis
+
+JITTER = 1e-10
+
+
+@dataclass(frozen=True)
+class Smoother:
+    """Within each window, a coefficient is a sum of terms in time. The first term is a constant.
+
+    Every regression is cleared of nuisance terms. One series has an intercept as smooth as the coefficients.
+    A panel's columns come centred by period, and `region_effects` clears them of region effects too.
+    """
+
+    terms: Floats  # (window, period, term)
+    weight: Floats  # (window, period)
+    present: Mask  # (region, period)
+    region_effects: bool = False
+
+    @classmethod
+    def splines(cls, present: Mask, size: int) -> "Smoother":
+        """One window, and `size` spline terms from smooth to rough."""
+        regions, periods = present.shape
+        return cls(spline_basis(periods, size)[None], np.ones((1, periods)), present, region_effects=regions > 1)
+
+    @classmethod
+    def local(cls, present: Mask, bandwidth: float, targets: Floats | Ints, size: int = 2) -> "Smoother":
+        """A kernel window on each of the `targets`, with a level and a slope for each period."""
+        periods = present.shape[1]
+        distance = np.arange(periods) - targets[:, None]
+        terms = np.stack([np.ones(distance.shape), distance], axis=-1)[..., :size]
+        weight = epanechnikov(periods, bandwidth, targets)
+        return cls(terms, weight / weight.max(axis=1, keepdims=True), present)
+
+    @property
+    def size(self) -> int:
+        return int(self.terms.shape[2])
+
+    @cached_property
+    def information(self) -> Floats:
+        """(window, term, term): the cross-products of a column of ones."""
+        return self.weighted(self.present.sum(axis=0).astype(float))
+
+    @cached_property
+    def freedom_per_term(self) -> float:
+        """Parameters that one term of one coefficient spends over all windows."""
+        rows = self.present.sum(axis=0)
+        return float(np.sum(self.weight**2 @ rows / np.maximum(self.weight @ rows, 1e-12)))
+
+    @cached_property
+    def free_rows(self) -> float:
+        """Rows left once the nuisance terms are fitted."""
+        if len(self.present) == 1:
+            return float(self.present.sum() - self.size * self.freedom_per_term)
+        return float(self.present.sum() - self.present.any(axis=0).sum() - self.present.any(axis=1).sum() + 1)
+
+    def ridge(self, width: int) -> Floats:
+        """(window, width, width): a trace on the diagonal of cross-products, so that collinear columns do no harm."""
+        diagonal = JITTER * (np.diagonal(self.information, axis1=1, axis2=2) + 1)
+        return np.tile(diagonal, width // self.size)[:, None] * np.eye(width)
+
+    def weighted(self, by_period: Floats) -> Floats:
+        """Sum (period, ...) against each pair of terms: (window, term, term, ...)."""
+        return np.tensordot(self._pairs, by_period, axes=1)
+
+    def products(self, columns: Floats) -> Floats:
+        """(window, column * term, column * term) cross-products of `columns` (region, period, column), uncleared."""
+        by_period = columns.transpose(1, 2, 0) @ columns.transpose(1, 0, 2)
+        width = columns.shape[2] * self.size
+        return self.weighted(by_period).transpose(0, 3, 1, 4, 2).reshape(len(self.weight), width, width)
+
+    def gram(self, columns: Floats) -> Floats:
+        """The same, cleared of the nuisance terms."""
+        gram = self.products(columns)
+        if len(self.present) == 1:
+            shared = self.weighted(columns[0]).swapaxes(2, 3).reshape(len(gram), self.size, -1)
+            gram -= shared.swapaxes(1, 2) @ self._intercept_inverse @ shared
+        elif self.region_effects:
+            sums = (columns.swapaxes(1, 2) @ self.terms[0]).reshape(len(columns), -1)
+            gram -= sums.T @ self._region_fit(sums)
+        return gram
+
+    def cleared(self, columns: Floats) -> Floats:
+        """`columns` (region, period, column) less their nuisance terms."""
+        present = self.present[..., None]
+        if len(self.present) == 1:
+            weighted = (self.weight[..., None] * self.terms).swapaxes(1, 2) @ columns[0]
+            return columns - present * self.path(self._intercept_inverse @ weighted)
+        if not self.region_effects:
+            return columns
+        effects = present * self._region_fit(columns.sum(axis=1))[:, None]
+        return columns - effects + present * effects.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+
+    def path(self, coefficients: Floats) -> Floats:
+        """Blend (window, term, column) coefficients into (period, column)."""
+        return self._blend @ coefficients.reshape(self._blend.shape[1], coefficients.shape[2])
+
+    @cached_property
+    def _blend(self) -> Floats:
+        share = self.weight / self.weight.sum(axis=0)
+        return (share[..., None] * self.terms).swapaxes(0, 1).reshape(share.shape[1], -1)
+
+    @cached_property
+    def _pairs(self) -> Floats:
+        return np.einsum("wt,wtk,wtl->wklt", self.weight, self.terms, self.terms, order="C")
+
+    @cached_property
+    def _intercept_inverse(self) -> Floats:
+        return np.linalg.pinv(self.information, hermitian=True)
+
+    def _region_fit(self, sums: Floats) -> Floats:
+        """The region effects of period-centred columns from their (region, column) `sums`, by Woodbury's identity."""
+        share, inverse = self._period_system
+        return share.max(axis=1, keepdims=True) * sums + share @ (inverse @ (share.T @ sums))
+
+    @cached_property
+    def _period_system(self) -> tuple[Floats, Floats]:
+        """Each row's share of its region, and the inverse cross-products of region-centred period dummies."""
+        share = self.present / np.maximum(self.present.sum(axis=1, keepdims=True), 1)
+        products = np.diag(self.present.sum(axis=0)) - self.present.T @ share
+        return share, pinvh(products, rtol=1e-10)
