@@ -12,7 +12,7 @@ from epicausal.svar.plan import make_plan
 
 
 def fit_encoded(start: Fit, seed: int, device: str) -> Fit:
-    """Start from the `basis` fit. The weights are Jacobians through the decoder, averaged over each period's regions."""
+    """Start from the `basis` fit. The weights are Jacobians through the decoder, averaged over regions."""
     from epicausal.svar.vae import learn_scales
 
     study, lags = start.plan.study, start.plan.lags
