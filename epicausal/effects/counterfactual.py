@@ -12,10 +12,10 @@ from epicausal.study.study import TREATMENT, Study
 from epicausal.study.variants import shifted
 from epicausal.svar.graph import DynamicGraph
 from epicausal.svar.pilot import canonical_order
-from epicausal.svar.propagate import propagate
+from epicausal.svar.propagate import propagate, reduced_form
 
 # Uncertainty is carried along this many directions, the ones that matter most to a few probe regions.
-DIRECTIONS = 12
+DIRECTIONS = 8
 PROBES = 16
 # Log changes stop here, far past any population, so that nothing overflows.
 FARTHEST = 40.0
@@ -44,18 +44,18 @@ def counterfactual(
     first, last = np.flatnonzero(supported)[[0, -1]]
     held = np.clip(np.arange(periods) - graph.lags, first, last)
     actual, lowest = filled(study.treatment), np.nanmin(study.treatment)
-    pushes = np.zeros((len(actual), periods, study.burden + 1))
-    pushes[..., TREATMENT] = np.nan_to_num(policy - actual)[:, :periods]
-    pushes[..., study.wear] = (wear(policy, lowest) - wear(actual, lowest))[:, :periods]
-    gain = incidence(study.observed, study.capacity)[:, :periods]
+    pushes = np.zeros((periods, study.burden + 1, len(actual)))
+    pushes[:, TREATMENT] = np.nan_to_num(policy - actual).T[:periods]
+    pushes[:, study.wear] = (wear(policy, lowest) - wear(actual, lowest)).T[:periods]
+    gain = incidence(study.observed, study.capacity).T[:periods].copy()
     observed = np.nan_to_num(study.observed[:, :periods]) * (end >= study.delay)
     seen = np.isfinite(study.observed[:, :periods]) * (end >= study.delay)
     is_log = study.scale == "log"
 
     def simulate(regions: Ints | slice) -> Callable[[Floats], Floats]:
         def run(weights: Floats) -> Floats:
-            change = propagate(weights[..., held, :, :, :], pushes[regions], gain[regions], _relative)
-            return change[..., study.outcome]
+            change = propagate(reduced_form(weights)[..., held, :, :], pushes[..., regions], gain[:, regions], _relative)
+            return change[..., study.outcome, :].swapaxes(-1, -2).copy()
 
         return run
 

@@ -12,7 +12,7 @@ from epicausal.study.design import supported_periods
 from epicausal.study.drivers import WEAR_RATE, incidence
 from epicausal.study.study import TREATMENT
 from epicausal.svar.basis import Fit
-from epicausal.svar.propagate import linearly, propagate
+from epicausal.svar.propagate import linearly, propagate, reduced_form
 
 COMPONENTS = ("total", "direct", "indirect")
 
@@ -43,26 +43,27 @@ class Response:
         return self.mean(self.starts)[0]
 
 
-def step_response(windows: Floats, gain: Floats) -> Floats:
+def step_response(weights: Floats, gain: Floats, steps: int) -> Floats:
     """The outcome's change as (..., start, step). Its first step is gamma + beta' (I - C')^-1 alpha.
 
-    `windows` is (..., start, step, 1 + lags, cause, effect): the weights that each start goes on to meet.
-    `gain` is (start, step): the mean gain in burden.
+    `weights` is (..., period, 1 + lags, cause, effect), and `gain` (period,) the mean gain in burden.
+    Steps past the last period reuse its weights.
     """
-    steps, _, causes, variables = windows.shape[-4:]
-    pushes = np.zeros((1, steps, causes))
-    pushes[..., TREATMENT] = 1
-    pushes[..., variables] = 1 - (1 - WEAR_RATE) ** np.arange(steps)
-    return propagate(windows, pushes, gain[:, None], linearly)[..., 0, :, variables - 1]
+    periods, _, causes, variables = weights.shape[-4:]
+    window = np.minimum(np.arange(periods)[:, None] + np.arange(steps), periods - 1)
+    pushes = np.zeros((steps, causes, 1))
+    pushes[:, TREATMENT] = 1
+    pushes[:, variables, 0] = 1 - (1 - WEAR_RATE) ** np.arange(steps)
+    change = propagate(np.take(reduced_form(weights), window, axis=-3), pushes, gain[window, None], linearly)
+    return change[..., variables - 1, 0]
 
 
 def components(weights: Floats, gain: Floats, steps: int) -> Floats:
-    """(..., component, start, step) from (..., period, 1 + lags, cause, effect) weights."""
-    window = np.minimum(np.arange(len(gain))[:, None] + np.arange(steps), len(gain) - 1)
-    total = direct = step_response(weights[..., window, :, :, :], gain[window])
+    """`step_response` for each of `COMPONENTS`, as (..., component, start, step)."""
+    total = direct = step_response(weights, gain, steps)
     if (variables := weights.shape[-1]) > 2:
         mediators_held = np.delete(weights[..., [0, -1]], np.s_[1 : variables - 1], axis=-2)
-        direct = step_response(mediators_held[..., window, :, :, :], gain[window])
+        direct = step_response(mediators_held, gain, steps)
     return np.stack([total, direct, total - direct], axis=-3)
 
 

@@ -54,10 +54,10 @@ def find_trend(graph: DynamicGraph, response: Response) -> Trend:
 
     def from_behaviour(weights: Floats) -> Floats:
         """Swap the mediators' equations from early to late, under the outcome's early and late equation in turn."""
-        windows = [weights[..., third[:, None] + steps, :, :, :] for third in (first, last)]
+        windows = [weights[..., third[:, None] + steps, :, :, :].mean(axis=-5) for third in (first, last)]
         swapped = np.array([[np.where(is_outcome, outcome, moved) for moved in windows] for outcome in windows])
-        effect = step_response(swapped, response.incidence[first[:, None] + steps])[..., -1].mean(axis=(0, -1))
-        return effect[1] - effect[0]
+        effect = step_response(swapped, np.full(len(steps), response.incidence.mean()), len(steps))[..., 0, -1]
+        return (effect[:, 1] - effect[:, 0]).mean(axis=0)
 
-    behaviour = through(graph, from_behaviour, 2 * len(steps))
+    behaviour = through(graph, from_behaviour, len(steps))
     return Trend(early[0], late[0], late[1] - early[1], behaviour, late[2] - early[2] - behaviour)

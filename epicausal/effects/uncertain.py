@@ -84,5 +84,7 @@ def through(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: int
         function(graph.weights + STEP * graph.deviations[start : start + batch])
         for start in range(0, len(graph.deviations), batch)
     ]
-    deviations = (np.concatenate([*moved, np.zeros((0, *estimate.shape))]) - estimate) / STEP
+    deviations = np.concatenate([*moved, np.zeros((0, *estimate.shape))])
+    deviations -= estimate
+    deviations /= STEP
     return Uncertain(estimate, deviations, graph.freedom, graph.jackknife)

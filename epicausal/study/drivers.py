@@ -1,11 +1,10 @@
 """Series that follow from the treatment's or the outcome's own history."""
 
 import numpy as np
-import pandas as pd
 from scipy.ndimage import median_filter
 
 from epicausal.arrays import Floats
-from epicausal.study.scale import one_case, to_log
+from epicausal.study.scale import one_case
 
 # A policy's wear closes this share of the gap to the policy each period: a half-life of about six.
 WEAR_RATE = 0.11
@@ -31,6 +30,15 @@ def wear(treatment: Floats, lowest: float) -> Floats:
     return worn.T
 
 
+def trailing_mean(values: Floats, rate: float, start: Floats | float) -> Floats:
+    """The exponentially weighted mean of earlier periods, which run along the second axis."""
+    means = np.empty_like(values)
+    means[:, 0] = start
+    for period in range(1, values.shape[1]):
+        means[:, period] = (1 - rate) * means[:, period - 1] + rate * values[:, period - 1]
+    return means
+
+
 def incidence(counts: Floats, capacity: Floats) -> Floats:
     """What each period adds to the burden. A gap counts as much as the period before it."""
     return np.nan_to_num(filled(counts)) / capacity[:, None]
@@ -42,10 +50,9 @@ def sampling_variance(counts: Floats) -> Floats:
     The expected count comes from earlier periods, since weights that follow the count itself bias the fit.
     A glitch, far from the median of its five periods, gets more, by its squared distance.
     """
-    cases = pd.DataFrame(counts.T / one_case(counts))
-    recent = filled(cases.ewm(alpha=0.5).mean().to_numpy().T)
-    expected = np.nan_to_num(np.column_stack([recent[:, 0], recent[:, :-1]])) + 1 / MOST_POISSON
-    logs = np.nan_to_num(filled(to_log(counts))) - np.log(one_case(counts))
-    usual = median_filter(logs, size=(1, 5), mode="nearest")
+    complete = np.nan_to_num(filled(counts)) / one_case(counts)
+    expected = trailing_mean(complete, 0.5, complete[:, 0]) + 1 / MOST_POISSON
+    logs = np.log(complete + 0.5)
+    usual = median_filter(np.pad(logs, ((0, 0), (2, 2)), mode="edge").ravel(), 5).reshape(len(logs), -1)[:, 2:-2]
     glitch = np.abs(logs - usual) > 1 + 5 * np.exp(-usual / 2)
     return 1 / expected + glitch * (MOST_POISSON + (logs - usual) ** 2)

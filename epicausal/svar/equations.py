@@ -62,7 +62,7 @@ def equation_for(study: Study, target: int, parents: Sequence[int], lags: int) -
     full, modest, line = (basis, min(basis, MODEST_BASIS), 2) if varying else (1, 1, 1)
     share = FIRST_SHARE if growth else 1.0
 
-    terms = _history(unit[:, TREATMENT], share, (basis, full, line), free=2)
+    terms = _history(unit[:, TREATMENT], share, (basis, modest if growth else full, line), free=2)
     early = [Term(_next(unit[:, TREATMENT]), 2, early=0)]
     for variable in (*study.mediators, study.outcome):
         if variable in parents:

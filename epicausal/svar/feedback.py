@@ -12,14 +12,14 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from epicausal.arrays import Floats, Ints
-from epicausal.study.drivers import WEAR_RATE, incidence
+from epicausal.study.drivers import WEAR_RATE, incidence, trailing_mean
 from epicausal.study.study import TREATMENT, Study
 from epicausal.svar.equations import reaction_equation
-from epicausal.svar.propagate import linearly, propagate
+from epicausal.svar.propagate import linearly, propagate, reduced_form
 from epicausal.svar.regression import Regression, build_regression
 from epicausal.svar.solve import Solution
 
-ROUNDS = 3
+ROUNDS = 2
 COLLINEAR = 1e-5
 
 
@@ -52,35 +52,27 @@ def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints) -> l
     seen = np.isfinite(values)
     centre = np.nansum(values, axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
     week_effects = study.design == "cross-region"
-    spread = np.nanstd(values - centre * week_effects, axis=(1, 2))
-    gain = incidence(study.observed[sample], study.capacity[sample])[:, rows]
+    spread = np.nanstd(values - centre * week_effects, axis=(1, 2))[:, None]
+    gain = incidence(study.observed[sample], study.capacity[sample])[:, rows].T
 
-    pushes = np.zeros((len(solutions), *gain.shape, len(values)))
-    loadings = np.zeros(pushes.shape[:-1])
+    pushes = np.zeros((len(solutions), len(gain), len(values), len(sample)))
+    loadings = np.zeros((len(solutions), *gain.shape))
     for push, loading, solution in zip(pushes, loadings, solutions, strict=True):
-        regression, whitener = solution.regression, solution.whitener
+        regression = solution.regression
         chosen = sample if len(regression.present) == len(study.regions) else np.arange(len(sample))
-        weights = whitener.level_weights()
-        error = np.sqrt(solution.variance / np.maximum(weights[chosen].sum(axis=1, keepdims=True), 1e-300))
-        push[..., regression.equation.target] = regression.present[chosen] * error
-        regions = regression.present.any(axis=1)
-        loading[:] = weights[chosen] * error * (regions.sum() - week_effects) / max(regions[chosen].sum(), 1)
+        weights, regions = solution.whitener.level_weights[chosen].T, regression.present.any(axis=1)
+        error = np.sqrt(solution.variance / np.maximum(weights.sum(axis=0), 1e-300))
+        push[:, regression.equation.target] = regression.present[chosen].T * error
+        loading[:] = weights * error * (regions.sum() - week_effects) / max(regions[chosen].sum(), 1)
 
     for _ in range(ROUNDS if lags else 0):
-        change = propagate(assemble(study, solutions), pushes, gain, linearly)
-        for period in range(1, change.shape[2]):
-            earlier = change[:, :, period - 1]
-            change[:, :, period, study.wear] = earlier[..., [study.wear, TREATMENT]] @ [1 - WEAR_RATE, WEAR_RATE]
+        change = propagate(reduced_form(assemble(study, solutions)), pushes, gain, linearly)
+        change[:, :, study.wear] = trailing_mean(change[:, :, TREATMENT], WEAR_RATE, 0.0)
         # No covariance exceeds the product of the two standard deviations, even where the fitted system is unstable.
-        change = np.pad(np.clip(np.nan_to_num(change), -spread, spread), ((0, 0), (0, 0), (lags, 0), (0, 0)))
-        periods = gain.shape[1]
-        covariances = np.stack(
-            [
-                np.einsum("ert,ertc->etc", loadings, change[:, :, lags - lag :][:, :, :periods])
-                for lag in range(lags + 1)
-            ],
-            axis=2,
-        )
+        change = np.fmin(np.fmax(change, -spread), spread)
+        covariances = np.zeros((len(solutions), len(gain), lags + 1, len(values)))
+        for lag in range(lags + 1):
+            covariances[:, lag:, lag] = (change[:, : len(gain) - lag] @ loadings[:, lag:, :, None])[..., 0]
         solutions = [
             replace(solution, bias=-_by_column(solution, covariance))
             for solution, covariance in zip(solutions, covariances, strict=True)

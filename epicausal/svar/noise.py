@@ -6,6 +6,7 @@ and column in one call (Ansley 1979). A gap starts the series afresh.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg.lapack import dpbtrf, dtbtrs
@@ -40,20 +41,23 @@ class Filter:
         """Filter (column, region, period) `columns`, which are zero where absent, and overwrite them."""
         if self.factor is None:
             return columns
-        for column in columns:
-            column[:, 1:] -= self.carry[:, 1:] * column[:, :-1]
-        solved, _ = dtbtrs(self.factor, columns.reshape(len(columns), -1).T, uplo="L", overwrite_b=True)
+        flat, carry = columns.reshape(len(columns), -1), self.carry.ravel()[1:]
+        for column in flat:
+            column[1:] -= carry * column[:-1]
+        solved, _ = dtbtrs(self.factor, flat.T, uplo="L", overwrite_b=True)
         return solved.T.reshape(columns.shape)
 
+    @cached_property
     def level(self) -> Floats:
         """The whitened constant, through which a region effect acts."""
         return self.whiten(self.present[None].astype(float))[0]
 
+    @cached_property
     def level_weights(self) -> Floats:
         """The inverse covariance times a constant: each row's weight in its region effect, up to a factor."""
         if self.factor is None:
-            return self.level()
-        solved, _ = dtbtrs(self.factor, self.level().reshape(-1, 1), uplo="L", trans="T")
+            return self.level
+        solved, _ = dtbtrs(self.factor, self.level.reshape(-1, 1), uplo="L", trans="T")
         weights = solved.reshape(self.present.shape)
         weights[:, :-1] -= self.carry[:, 1:] * weights[:, 1:]
         return weights

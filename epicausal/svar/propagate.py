@@ -7,30 +7,43 @@ import numpy as np
 from epicausal.arrays import Floats
 
 
-def propagate(weights: Floats, pushes: Floats, incidence: Floats, relative: Callable[[Floats], Floats]) -> Floats:
-    """Return the change in every cause, as (..., row, step, cause).
+def reduced_form(weights: Floats) -> Floats:
+    """Solve out the same-period links of (..., 1 + lags, cause, effect) weights.
 
-    `weights` is (..., step, 1 + lags, cause, effect). `pushes` is (..., row, step, cause): what is added to each
-    variable's equation, and the change in wear. The last cause is the burden, which gains `incidence` (..., row, step)
-    times `relative` of the change in the log outcome.
+    The result is (..., effect, input). The inputs are the causes from the oldest lag to the present, where a variable's
+    present value stands for the push on its equation.
     """
-    steps, depth, causes, variables = weights.shape[-4:]
-    spread = np.linalg.inv(np.eye(variables) - weights[..., 0, :variables, :])
-    direct = weights.copy()
-    direct[..., 0, :variables, :] = np.eye(variables)
-    reduced = direct[..., ::-1, :, :].reshape(*weights.shape[:-3], depth * causes, variables) @ spread
+    depth, causes, variables = weights.shape[-3:]
+    identity, links = np.eye(variables), weights[..., 0, :variables, :]
+    # B is acyclic, so the inverse of I - B is a finite sum of its powers.
+    spread = identity + links
+    for _ in range(variables - 2):
+        spread = identity + links @ spread
+    inputs = weights[..., ::-1, :, :].copy()
+    inputs[..., -1, :variables, :] = identity
+    return (inputs.reshape(*weights.shape[:-3], depth * causes, variables) @ spread).swapaxes(-1, -2)
 
-    rows = np.broadcast_shapes((*weights.shape[:-4], 1), pushes.shape[:-2])
-    change = np.zeros((*rows, depth - 1 + steps, causes))
-    change[..., depth - 1 :, :] = pushes
-    burden = np.zeros(rows)
+
+def propagate(reduced: Floats, pushes: Floats, incidence: Floats, relative: Callable[[Floats], Floats]) -> Floats:
+    """Return the change in every cause, as (..., step, cause, row).
+
+    `reduced` is (..., step, effect, input). `pushes` is (..., step, cause, row): what is added to each variable's
+    equation, and the change in wear. The last cause is the burden, which gains `incidence` (..., step, row) times
+    `relative` of the change in the log outcome.
+    """
+    steps, variables, inputs = reduced.shape[-3:]
+    causes, rows = pushes.shape[-2:]
+    batch, history = np.broadcast_shapes(reduced.shape[:-3], pushes.shape[:-3]), inputs // causes - 1
+    change = np.zeros((*batch, history + steps, causes, rows))
+    change[..., history:, :, :] = pushes
+    burden = np.zeros((*batch, rows))
     for step in range(steps):
-        window = change[..., step : step + depth, :]
-        window[..., -1, -1] = burden
-        current = window.reshape(*rows, depth * causes) @ reduced[..., step, :, :]
-        window[..., -1, :variables] = current
-        burden += incidence[..., step] * relative(current[..., -1])
-    return change[..., depth - 1 :, :]
+        window = change[..., step : step + history + 1, :, :]
+        window[..., -1, -1, :] = burden
+        current = reduced[..., step, :, :] @ window.reshape(*batch, inputs, rows)
+        window[..., -1, :variables, :] = current
+        burden += incidence[..., step, :] * relative(current[..., -1, :])
+    return change[..., history:, :, :]
 
 
 def linearly(change: Floats) -> Floats:

@@ -70,7 +70,7 @@ class Regression:
         """Whiten `columns` and remove the fixed effects, overwriting them."""
         columns = whitener.whiten(columns)
         before = np.einsum("krt,krt->k", columns, columns)
-        absorb(columns, whitener.level(), self.week_effects)
+        absorb(columns, whitener.level, self.week_effects)
         columns[np.einsum("krt,krt->k", columns, columns) <= ABSORBED * before] = 0
         return columns
 
