@@ -2,58 +2,109 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
 import xarray as xr
 
-from epicausal.datasets.catalogue import CATALOGUE
-from epicausal.errors import unknown_name
+from epicausal.datasets import cards
+from epicausal.datasets.catalogue import CATALOGUE, Entry
+from epicausal.datasets.load import load
+from epicausal.errors import EpicausalError, unknown_name
+from epicausal.files import PathLike, atomic_folder
+from epicausal.panel import notes as notes
+from epicausal.panel import saved
+from epicausal.panel.describe import describe
 from epicausal.panel.log import noted
-from epicausal.panel.read import read
+from epicausal.panel.read import read, read_releases
 from epicausal.panel.request import make_request
+from epicausal.spreadsheet import write_csv
 
-Source = xr.Dataset | pd.DataFrame | str | os.PathLike[str]
-Data = Source | Sequence[Source] | None
+Source: TypeAlias = xr.Dataset | pd.DataFrame | PathLike
+Data: TypeAlias = Source | Sequence[Source] | None
 
 
 def open_panel(data: Data, **options: Any) -> xr.Dataset:
-    """The validated panel that every analysis starts from."""
-    return read(_resolve(data), make_request(options))
+    """The validated panel that every analysis starts from. The caller's data are never changed.
+
+    Beside the options of `read_panel`, three lists give the columns' roles. All must exist and hold numbers.
+
+    counts: outcomes. A cumulative one becomes new counts, and counts are summed when days become weeks.
+    averaged: treatments, which are always averaged when days become weeks.
+    needed: any other columns that will be used.
+    """
+    request = make_request(options)
+    return read(_sources(data), request)
 
 
 def open_vintages(data: Data, **options: Any) -> dict[pd.Timestamp, xr.Dataset] | None:
-    """Each release of the data by its date, or None if the data have no versions."""
-    from epicausal.panel.axes import with_time
-    from epicausal.panel.table import Table
-
-    if isinstance(data, str | os.PathLike) and os.path.isfile(data):
-        data = pd.read_csv(data, dtype=str, keep_default_na=False)
-    if not isinstance(data, pd.DataFrame):
-        return None
-    version = with_time(Table(data.rename(columns=str), ""), make_request({**options, "time": None})).version
-    if version is None:
-        return None
-    return {pd.Timestamp(day): open_panel(rows.drop(columns=version), **options) for day, rows in data.groupby(version)}
+    """The panel as it was known at each release, oldest first, or None if the data have no releases."""
+    request = make_request(options)
+    return read_releases(_sources(data), request)
 
 
 def read_panel(data: Data, **options: Any) -> xr.Dataset:
-    """Read a file, a DataFrame or a list of them into a weekly panel with the dimensions (region, time)."""
+    """Read a file, a DataFrame or a Dataset, or join a list of them, into a panel with dimensions (region, time).
+
+    Days become whole weeks unless `step` is "day" or None. `notes(panel)` lists what was dropped or changed.
+    The other keywords are the reading options of the command line: region, time, regions, start, end, where,
+    keep_aggregates, per, cumulative, incident, wide, date_order, weeks, week_date, decimal, encoding and sheet.
+    """
     return open_panel(data, **options)
 
 
 def load_dataset(name: str = "example", **options: Any) -> xr.Dataset:
-    """A named data set as a weekly panel."""
+    """A named data set as a weekly panel. Real ones are downloaded on first use. Options are those of `read_panel`."""
+    return open_panel(load(_entry(name)), **options)
+
+
+def write_panel(panel: xr.Dataset, path: PathLike) -> None:
+    """Write a panel and its log as .csv, .parquet or .nc."""
+    saved.write(panel, path)
+
+
+def check_target(path: PathLike, sources: Sequence[PathLike]) -> None:
+    """Refuse to write a panel over one of its own sources."""
+    if any(Path(path).resolve() == Path(source).resolve() for source in sources):
+        raise EpicausalError(f"{path} is one of the sources. Give --out another name.")
+
+
+def describe_panel(panel: xr.Dataset) -> str:
+    """A panel's size, gaps and corrections, and how much each column varies between regions."""
+    return describe(panel)
+
+
+def describe_datasets(name: str | None = None) -> str:
+    """The list of named data sets, or the card of one."""
+    return cards.listing() if name is None else cards.card(_entry(name))
+
+
+def write_cards(folder: PathLike) -> None:
+    """Write a card for each data set, and the example as CSV."""
+    with atomic_folder(folder) as scratch:
+        for entry in CATALOGUE.values():
+            (scratch / f"{entry.name}.md").write_text(cards.card(entry) + "\n", encoding="utf-8")
+        write_csv(saved.to_frame(load_dataset("example").round(4)), scratch / "example.csv")
+
+
+def _entry(name: str) -> Entry:
     if name not in CATALOGUE:
         raise unknown_name("data set", name, CATALOGUE)
-    return open_panel(name, **options)
+    return CATALOGUE[name]
 
 
-def _resolve(data: Any) -> Any:
+def _sources(data: Data) -> list[Any]:
     if data is None:
-        return noted(_resolve("example"), "No data were given, so this is the built-in example, a simulated epidemic.")
-    if isinstance(data, str) and data in CATALOGUE:
-        from epicausal.datasets.load import load
+        note = "No data were given, so this is the built-in example, a simulated epidemic."
+        return [noted(load(CATALOGUE["example"]), note)]
+    return [_named(source) for source in (data if isinstance(data, list | tuple) else [data])]
 
-        return load(CATALOGUE[data])
-    return data
+
+def _named(source: Any) -> Any:
+    """A bare word that names no file is a data set."""
+    if not isinstance(source, str) or Path(source).is_file() or {".", "/", os.sep} & set(source):
+        return source
+    if source not in CATALOGUE and not Path(source).exists():
+        raise unknown_name("file or data set", source, CATALOGUE)
+    return load(CATALOGUE[source]) if source in CATALOGUE else source

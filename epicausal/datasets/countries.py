@@ -7,6 +7,7 @@ import pandas as pd
 from epicausal.datasets.shared import read_csv
 from epicausal.panel.table import Table
 
+_SPAN = ("2020-01-22", "2022-12-31")  # from the first counts to the end of the tracker
 _TOTALS = {"cases": "confirmed_cases.csv", "deaths": "confirmed_deaths.csv"}
 _POLICIES = {
     "policy": "stringency_index.csv",
@@ -22,7 +23,7 @@ def build(fetch: Callable[[str], bytes]) -> Table:
     frame = pd.DataFrame({name: _by_day(fetch(file)) for name, file in (_POLICIES | _TOTALS).items()})
     known = frame[["policy", "cases"]].notna().groupby("country_code").transform("any").all(axis=1)
     frame = frame[known].rename_axis(["code", "name", "date"]).reset_index()
-    frame = frame[frame["date"].between(*frame.loc[frame["cases"].notna(), "date"].agg(["min", "max"]))]
+    frame = frame[frame["date"].between(*_SPAN)]
     kinds = dict.fromkeys(_POLICIES, "level") | dict.fromkeys(_TOTALS, "to_difference")
     return Table(frame, "countries").but(region="code", time="date", kinds=kinds)
 

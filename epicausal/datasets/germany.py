@@ -40,5 +40,5 @@ def build(fetch: Callable[[str], bytes]) -> Table:
     frame["name"] = frame["id"].map(names)
     frame["id"] = frame["id"].astype(str).str.zfill(5)
     kinds = {**dict.fromkeys(exposures, "level"), "cases": "new", "deaths": "to_difference"}
-    note = "Policies, mobility, searches and weather are back on their own dates and scales: the makers' files have them centred and 8 days late."
+    note = "Policies, mobility, searches and weather were moved back 8 days, to their own dates, and uncentred."
     return Table(frame, "germany").but(note, region="id", time="date", kinds=kinds)

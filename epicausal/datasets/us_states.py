@@ -1,12 +1,15 @@
 """US states in the first half of 2020, from the files of Chernozhukov, Kasahara and Schrimpf."""
 
+import hashlib
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 
 import pandas as pd
-import rdata
 
+from epicausal.datasets.download import cache_folder
 from epicausal.datasets.shared import away_from_home
+from epicausal.files import atomic_file
 from epicausal.panel.table import Table
 
 _POLICIES = {
@@ -24,15 +27,12 @@ _PLACES = ("retail_and_recreation", "grocery_and_pharmacy", "parks", "transit_st
 
 def build(fetch: Callable[[str], bytes]) -> Table:
     """Turn the policies' dates into daily indicators. R gives dates as days since 1970."""
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        raw = rdata.conversion.convert(rdata.parser.parse_data(fetch("covidstates.Rda"), extension=".rda"))
-    daily = raw["covidstates"].reset_index(drop=True)
+    daily = _decoded(fetch("covidstates.Rda"))
     daily = daily[daily["cases"].notna()]
     frame = pd.DataFrame({"state": daily["state"], "date": pd.to_datetime(daily["date"], unit="D")})
     for name, (start, end) in _POLICIES.items():
-        frame[name] = (daily["date"] >= daily[start]) & ~(
-            daily["date"] >= daily[end] if end else pd.Series(False, daily.index)
-        )
+        lifted = daily[end] if end else float("inf")
+        frame[name] = (daily["date"] >= daily[start]) & ~(daily["date"] >= lifted)
     for name, column in _TOTALS.items():
         frame[name] = daily[column]
     for place in _PLACES:
@@ -43,3 +43,20 @@ def build(fetch: Callable[[str], bytes]) -> Table:
     frame["code"] = daily["ST"]
     frame["fips"] = daily["fips"].astype(int).astype(str).str.zfill(2)
     return Table(frame, "us-states").but(region="state", time="date", kinds=kinds)
+
+
+def _decoded(content: bytes) -> pd.DataFrame:
+    """The R data frame. Decoding takes seconds, so the result is cached where the cache can be written."""
+    cached = cache_folder() / f"covidstates-{hashlib.sha256(content).hexdigest()[:16]}.parquet"
+    with suppress(OSError, ValueError):
+        return pd.read_parquet(cached)
+
+    import rdata
+
+    # rdata warns that it has no class for R's dates, and leaves them as numbers.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        frame = rdata.conversion.convert(rdata.parser.parse_data(content, extension=".rda"))["covidstates"]
+    frame = frame.reset_index(drop=True).rename(columns=str)
+    with suppress(ValueError), atomic_file(cached) as scratch:
+        frame.to_parquet(scratch)
+    return frame

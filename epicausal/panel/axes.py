@@ -7,7 +7,7 @@ import pandas as pd
 
 from epicausal.errors import EpicausalError
 from epicausal.panel.log import listed
-from epicausal.panel.names import key, mentions, require
+from epicausal.panel.names import key, lookup, mentions, require
 from epicausal.panel.request import Request
 from epicausal.panel.table import Labels, Table, as_text, labels
 from epicausal.panel.times import DATE_WORDS, WEEK_WORDS, looks_dated
@@ -52,18 +52,28 @@ def _may_be_time(name: str) -> bool:
     return mentions(name, f"{DATE_WORDS}|{WEEK_WORDS}|time|period|day|month|yyyy\\w+")
 
 
+def with_version(table: Table, request: Request) -> Table:
+    """The table with the column that dates its releases named, if it has one beside its time."""
+    frame = table.frame
+    for name in frame.columns:
+        if key(name) in _VERSION_NAMES and name != request.time and is_dated(frame[name]):
+            timed = table.time or request.time or any(is_dated(frame[other]) for other in frame.columns.drop(name))
+            return table.but(version=name) if timed else table
+    return table
+
+
 def with_time(table: Table, request: Request) -> Table:
     """The table with its time column named, and built from year and week columns if need be. It may have none."""
     frame = table.frame
     if table.time is not None and request.time is None:
         return table
     if request.time is not None:
+        if table.time is not None and lookup(request.time, frame.columns) == table.time:
+            return table
         name = require(request.time, frame.columns)
         return _with_year(table, name) or table.but(time=name)
-    free = [name for name in frame.columns if name != request.region and name not in request.used]
+    free = [name for name in frame.columns if name not in (request.region, table.version, *request.used)]
     dated = [name for name in free if is_dated(frame[name])]
-    if len(dated) > 1 and (version := next((name for name in dated if key(name) in _VERSION_NAMES), None)):
-        table, dated = table.but(version=version), [name for name in dated if name != version]
     if dated:
         return table.but(time=_best_date(table, dated))
     named = [name for name in free if re.fullmatch(_TIME_NAMES, key(name))]
@@ -150,7 +160,12 @@ def with_region(table: Table, request: Request) -> Table:
         return table
     told_apart = {name: _distinct(column, *when) for name, column in cells.items()}
     best = [name for name in candidates if told_apart[name] == max(told_apart.values())]
-    chosen = min(best, key=lambda name: ("" in cells[name].texts, key(name) != "region", len(cells[name].texts), name))
+
+    def plainness(name: str) -> tuple[bool, bool, int, bool, str]:
+        texts = cells[name].texts
+        return "" in texts, key(name) != "region", len(texts), texts[0].isdecimal(), name
+
+    chosen = min(best, key=plainness)
     if named and len(cells) > 1 and _distinct(*cells.values(), *when) > told_apart[chosen]:
         return _with_compound_region(table, sorted(cells, key=lambda name: (-len(cells[name].texts), name)))
     if not named and any(_distinct(cells[chosen], cells[name]) > len(cells[name].texts) for name in best):

@@ -57,6 +57,12 @@ def find_calendar(given: np.ndarray, source: str, place: Callable[[int], str], w
     )
 
 
+def calendar_of(times: np.ndarray, source: str = "The join") -> Calendar:
+    """The grid of a time coordinate."""
+    ticks = times.astype("datetime64[D]" if times.dtype.kind == "M" else np.int64)
+    return find_calendar(ticks, source, lambda _: "the time dimension")
+
+
 def refuse_uneven_weeks(days: np.ndarray, place: Callable[[int], str]) -> None:
     """Name a date that falls on another weekday than most."""
     weekdays = weekday(days)

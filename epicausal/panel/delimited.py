@@ -22,7 +22,8 @@ _HEAD_BYTES = 1 << 20
 
 def read_delimited(content: bytes, name: str, encoding: str | None) -> Table:
     """Find the separator and the header, and read every cell as text."""
-    guess = from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1.0).best()
+    guesses = from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=float("inf"))
+    guess = min(guesses, key=lambda each: each.encoding != "utf_8" or "\0" in str(each), default=None)
     if guess is None or "\0" in str(guess):
         raise EpicausalError(f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or give --encoding.")
     notes = [] if guess.encoding.startswith("utf") else [f"{name} was read in the encoding {guess.encoding}."]

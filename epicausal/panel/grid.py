@@ -1,6 +1,7 @@
 """A long table to a panel at the table's own step."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,13 +9,14 @@ import numpy as np
 import xarray as xr
 
 from epicausal.errors import EpicausalError
-from epicausal.panel.axes import is_text
+from epicausal.panel.axes import is_text, sample
 from epicausal.panel.calendar import Calendar, find_calendar, refuse_uneven_weeks, show
 from epicausal.panel.limits import check_size
 from epicausal.panel.log import counted, listed
-from epicausal.panel.names import mentions
+from epicausal.panel.names import lookup, mentions
 from epicausal.panel.numbers import read_numbers
 from epicausal.panel.request import Request
+from epicausal.panel.rows import is_total
 from epicausal.panel.table import Labels, Table, labels
 from epicausal.panel.times import Times, read_times
 
@@ -40,7 +42,9 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
     periods = calendar.positions[when.codes]
     where, merged = _regions(table, periods)
     columns = [name for name in table.frame.columns if name not in (table.region, table.time)]
-    numbers = read_numbers(table, columns, request.decimal)
+    codes = [name for name in columns if not lookup(name, request.used) and _is_code(table, name)]
+    named = {name: texts for name in codes if (texts := _by_region(labels(table.frame[name]), where)) is not None}
+    numbers = read_numbers(table, [name for name in columns if name not in named], request.decimal)
     shape = (len(where.texts), len(calendar.times))
     check_size(table.name, *shape, len(numbers.values))
     cells = where.codes * shape[1] + periods
@@ -54,22 +58,38 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
     coords: dict[str, Any] = {"region": where.texts.astype(str), "time": calendar.times}
     variables = {}
     for name in columns:
-        textual = name in numbers.refusals or (name not in request.used and _is_code(table, name))
-        if textual and (constant := _by_region(labels(table.frame[name]), where)) is not None:
+        constant = _by_region(labels(table.frame[name]), where) if name in numbers.refusals else named.get(name)
+        if constant is not None:
             coords[_free(name)] = ("region", constant)
         elif name in numbers.values:
-            attrs = {"kind": table.kinds[name]} if name in table.kinds else {}
+            attrs = {"kind": table.kinds[name]} if name in table.kinds else table.saved.get("variables", {}).get(name)
             variables[_free(name)] = (DIMS, _lay(table, name, numbers.values[name], cells, filled), attrs)
-    notes = [*table.notes, times.note, merged, *numbers.notes, _gaps(filled, calendar, table)]
+    earlier = table.saved.get("attrs", {})
+    notes = [*json.loads(earlier.get("notes", "[]")), *table.notes, times.note, merged, *numbers.notes]
+    notes.append(_gaps(filled, calendar, table))
+    sums = set() if earlier else {*table.aggregates, *_sums(where.texts, [each[1] for each in variables.values()])}
     attrs = {
         "source": table.name,
+        **earlier,
+        "aggregates": json.dumps(sorted(sums & set(where.texts))),
         "period": calendar.period,
         "notes": json.dumps([note for note in notes if note]),
-        "unreadable": json.dumps(numbers.refusals),
+        "unreadable": json.dumps(json.loads(earlier.get("unreadable", "{}")) | numbers.refusals),
     }
-    if week_date := "start" if times.of_weeks else request.week_date or table.week_date or _week_date(table.time):
+    if week_date := "start" if times.of_weeks else table.week_date or _week_date(table.time):
         attrs["week_date"] = week_date
     return xr.Dataset(variables, coords, attrs)
+
+
+def _sums(regions: np.ndarray, variables: list[np.ndarray]) -> set[str]:
+    """Regions that are called a total, or whose values are those of all the others added up."""
+    found = set(filter(is_total, regions))
+    for values in variables if len(regions) > 3 else ():
+        sampled = np.nan_to_num(values[:, :: values.shape[1] // 50 + 1])
+        top = int(np.argmax(sampled.sum(axis=1)))
+        if len(np.unique(sampled[top])) > 5 and np.allclose(2 * sampled[top], sampled.sum(axis=0), rtol=1e-9):
+            found |= {regions[top]} if np.count_nonzero(sampled.any(axis=1)) > 3 else set()
+    return found
 
 
 def _free(name: str) -> str:
@@ -84,11 +104,11 @@ def _week_date(column: str) -> str | None:
 
 
 def _is_code(table: Table, name: str) -> bool:
-    """Whether a column of digits is an identifier, whose leading zeros matter."""
+    """Whether a column that reads as numbers is an identifier, such as 01 or Namibia's NA."""
     column = table.frame[name]
-    return column.dtype.kind == "O" and (
-        mentions(name, "fips|ags") or (is_text(column) and str(column.iloc[0]).isdigit())
-    )
+    if column.dtype.kind != "O":
+        return False
+    return mentions(name, "fips|ags|code|iso2") or any(re.fullmatch(r"0\d+", text) for text in sample(column))
 
 
 def _regions(table: Table, periods: np.ndarray) -> tuple[Labels, str | None]:

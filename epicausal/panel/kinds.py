@@ -12,7 +12,7 @@ EVENT_WORDS = (
     r"\w*cases?|\w*deaths?|admissions?|hospitali[sz]ations?|infections?|tests?|counts?|confirmed|positives?|visits|"
     r"doses|notifications?|\w*faelle|\w*falle?|casos|cas|deces|obitos|muertes"
 )
-_LEVEL_WORDS = (
+LEVEL_WORDS = (
     r"pop|population|index|rate|ratio|per|pct|percent|share|mean|avg|average|mobility|temp|temperature|humidity|"
     r"level|stringency|policy|flag|id|code|year|month|week|day|weekday|searches|smoothed|current|currently|active"
 )
@@ -25,7 +25,7 @@ def is_countable(values: np.ndarray) -> bool:
     """Whole numbers, with at most a few negative corrections."""
     known = np.count_nonzero(values == values)
     whole = np.count_nonzero(values == np.rint(values))
-    return 0 < known == whole and np.count_nonzero(values < 0) <= 0.1 * known
+    return bool(0 < known == whole and np.count_nonzero(values < 0) <= 0.1 * known)
 
 
 def is_count(name: str, variable: xr.Variable, request: Request) -> bool:
@@ -35,7 +35,7 @@ def is_count(name: str, variable: xr.Variable, request: Request) -> bool:
         return False
     if kind == "new" or name in request.counts:
         return True
-    if mentions(name, _LEVEL_WORDS):
+    if mentions(name, LEVEL_WORDS):
         return False
     # Policies and fixed traits stay the same from day to day. Counts do not.
     steps = np.abs(np.diff(variable.values, axis=1))
@@ -62,7 +62,7 @@ def classify(panel: xr.Dataset, request: Request) -> xr.Dataset:
 def _may_be_total(name: str, values: np.ndarray) -> bool:
     if mentions(name, f"{_CUMULATIVE_WORDS}|{EVENT_WORDS}"):
         return True
-    return not mentions(name, _LEVEL_WORDS) and is_countable(values) and np.nanmax(values) > 100
+    return not mentions(name, LEVEL_WORDS) and is_countable(values) and np.nanmax(values) > 100
 
 
 def _evidence(name: str, values: np.ndarray) -> dict[str, str]:

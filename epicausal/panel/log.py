@@ -21,6 +21,11 @@ def unreadable(panel: xr.Dataset) -> dict[str, str]:
     return dict(json.loads(panel.attrs.get("unreadable", "{}")))
 
 
+def aggregates(panel: xr.Dataset) -> set[str]:
+    """The regions that are sums of others, until they are dropped or the caller keeps them."""
+    return set(json.loads(panel.attrs.get("aggregates", "[]")))
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
     """Quote the first few names and count the rest."""
     quoted = [f"'{name}'" for name in names]

@@ -1,50 +1,108 @@
-"""Sources to one panel."""
+"""Sources to one validated panel. This module gives the order of the steps."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
-from epicausal.errors import EpicausalError
+from epicausal.errors import EpicausalError, unknown_name
 from epicausal.panel import select
-from epicausal.panel.axes import with_region, with_time
-from epicausal.panel.delimited import read_delimited
+from epicausal.panel.align import at_step
 from epicausal.panel.grid import to_grid
-from epicausal.panel.header import named
-from epicausal.panel.kinds import classify, to_new_counts
+from epicausal.panel.join import join, stack
+from epicausal.panel.kinds import classify
+from epicausal.panel.layout import arrange
+from epicausal.panel.names import lookup
 from epicausal.panel.request import Request
+from epicausal.panel.sources import open_source
 from epicausal.panel.table import Table
-from epicausal.panel.weekly import fit_to_roles, to_weeks
+from epicausal.panel.timeless import Timeless
+from epicausal.panel.versions import as_released, release_days
+from epicausal.panel.weekly import fit_to_roles
+
+Part = Table | Timeless | xr.Dataset
 
 
-def read(source: Any, request: Request) -> xr.Dataset:
-    attrs = {}
-    if isinstance(source, xr.Dataset):
-        attrs, given = source.attrs, source
-        source = source.to_dataframe().reset_index()
-    if isinstance(source, pd.DataFrame):
-        table = Table(named(source, "the DataFrame"), "the DataFrame")
+def read(sources: Sequence[Any], request: Request) -> xr.Dataset:
+    """The panel, from the newest release of each source."""
+    parts = _parts(sources, request)
+    return _assemble([_as_of(part, _releases(part, request), None) for part in parts], request)
+
+
+def read_releases(sources: Sequence[Any], request: Request) -> dict[pd.Timestamp, xr.Dataset] | None:
+    """The panel as it was known on each day of release, or None if there was only one."""
+    parts = _parts(sources, request)
+    releases = [_releases(part, request) for part in parts]
+    days = sorted({day for released in releases if released is not None for day in np.unique(released)})
+    if len(days) < 2:
+        return None
+    newest = _assemble([_as_of(part, released, None) for part, released in zip(parts, releases, strict=True)], request)
+    first = max(released.min() for released in releases if released is not None)
+    # An early release may lack some of the regions and periods that were asked for.
+    whole = replace(request, start=None, end=None, regions=(), keep_aggregates=True)
+    panels = {}
+    for day in (day for day in days if day >= first):
+        panel = _assemble([_as_of(part, released, day) for part, released in zip(parts, releases, strict=True)], whole)
+        panel = panel.isel({axis: np.isin(panel[axis], newest[axis]) for axis in ("region", "time")})
+        if all(panel.sizes.values()):
+            panels[pd.Timestamp(day)] = panel
+    return panels
+
+
+def _parts(sources: Sequence[Any], request: Request) -> list[Part]:
+    if not sources:
+        raise EpicausalError("The list of sources is empty. Give at least one file.")
+    opened = [open_source(source, request) for source in sources]
+    if len(opened) == 1:
+        outcome = next(iter(request.counts), None)
+        return [arrange(each, request, outcome) if isinstance(each, Table) else each for each in opened]
+    columns = [name for each in opened if isinstance(each, Table) for name in each.frame.columns]
+    for name in (request.region, request.time, *request.where):
+        if name not in (None, "region", "time") and not any(lookup(name, [column]) for column in columns):
+            raise unknown_name("column", name, columns)
+    return [arrange(each, _for_table(request, each), None) if isinstance(each, Table) else each for each in opened]
+
+
+def _for_table(request: Request, table: Table) -> Request:
+    """In a join, an option that names a column applies to the sources that have it."""
+    columns = table.frame.columns
+    return replace(
+        request,
+        region=None if request.region is None else lookup(request.region, columns),
+        time=None if request.time is None else lookup(request.time, columns),
+        where={name: value for name, value in request.where.items() if lookup(name, columns)},
+    )
+
+
+def _releases(part: Part, request: Request) -> np.ndarray | None:
+    return release_days(part, request) if isinstance(part, Table) else None
+
+
+def _as_of(part: Part, released: np.ndarray | None, day: np.datetime64 | None) -> Part:
+    if released is None or not isinstance(part, Table):
+        return part
+    return as_released(part, released, released.max() if day is None else day)
+
+
+def _assemble(parts: list[Part], request: Request) -> xr.Dataset:
+    timeless = [
+        replace(each, traits=select.name_columns(each.traits, request)) for each in parts if isinstance(each, Timeless)
+    ]
+    if len(timeless) == len(parts) and (len(parts) == 1 or not any(each.policies for each in timeless)):
+        parts, timeless = [timeless[0].over(timeless[0].own_days(), "day")], []
+    grids = [
+        to_grid(each, request) if isinstance(each, Table) else each for each in parts if not isinstance(each, Timeless)
+    ]
+    named = stack([select.name_columns(grid, request) for grid in grids])
+    panels = [classify(fit_to_roles(panel, request), request) for panel in named]
+    if len(panels) == 1 and not timeless:
+        select.require_columns(panels[0], request)
+        panel = at_step(panels[0], request)
     else:
-        import gzip
-
-        if not Path(source).is_file():
-            raise EpicausalError(f"There is no file {source}.")
-        content = Path(source).read_bytes()
-        table = read_delimited(
-            gzip.decompress(content) if content[:2] == b"\x1f\x8b" else content, Path(source).name, None
-        )
-    table = with_time(table, request)
-    if table.time is None:
-        raise EpicausalError(f"{table.name} has no time column. Name it with --time.")
-    panel = to_grid(with_region(table, request), request).assign_attrs(attrs)
-    if attrs:
-        for name in panel.data_vars:
-            panel[name].attrs.update(given[name].attrs)
-    panel = select.name_columns(panel, request)
-    select.require_columns(panel, request)
-    panel = classify(fit_to_roles(panel, request), request)
-    daily = panel.attrs["period"] == "day" and request.step == "week"
-    panel = to_weeks(panel, request) if daily else to_new_counts(panel, request)
+        panel = select.name_columns(join(panels, timeless, request), request)
+        select.require_columns(panel, request)
     panel = select.select_periods(select.select_regions(panel, request), request)
     return select.per_capita(select.log_corrections(panel, request), request)

@@ -9,7 +9,7 @@ import xarray as xr
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.panel.calendar import show
 from epicausal.panel.kinds import EVENT_WORDS, is_countable
-from epicausal.panel.log import counted, listed, noted, notes, unreadable
+from epicausal.panel.log import aggregates, counted, listed, noted, notes, unreadable
 from epicausal.panel.names import key, lookup, mentions
 from epicausal.panel.request import Request
 from epicausal.panel.table import as_text
@@ -42,9 +42,18 @@ def require_columns(panel: xr.Dataset, request: Request) -> None:
 
 
 def select_regions(panel: xr.Dataset, request: Request) -> xr.Dataset:
-    """Keep the regions named, by label or by another name of theirs. One text may list several, with commas."""
+    """Keep the regions named, by label or by another name of theirs. One text may list several, with commas.
+
+    With none named, the aggregates are dropped.
+    """
+    sums = aggregates(panel)
+    panel = panel.copy()
+    panel.attrs = {name: value for name, value in panel.attrs.items() if name not in ("aggregates", "timeless")}
     if not request.regions:
-        return panel
+        if request.keep_aggregates or not 0 < len(sums) < panel.sizes["region"]:
+            return panel
+        note = f"Dropped {listed(sorted(sums))}, as the sum of other regions. To keep it, give --keep-aggregates."
+        return noted(panel.drop_sel(region=sorted(sums)), note)
     spellings = [coord.values.astype(str) for coord in panel.coords.values() if coord.dims == ("region",)]
     spellings.insert(0, panel["region"].values)
 
@@ -109,7 +118,7 @@ def count_columns(panel: xr.Dataset, request: Request) -> list[str]:
 def log_corrections(panel: xr.Dataset, request: Request) -> xr.Dataset:
     """Count the negative counts, in place of any earlier count of them."""
     for name in count_columns(panel, request):
-        if negative := np.count_nonzero(panel.variables[name].values < 0):
+        if negative := int(np.count_nonzero(panel.variables[name].values < 0)):
             opening = f"'{name}' is negative in "
             earlier = [note for note in notes(panel) if not note.startswith(opening)]
             periods = counted(negative, f"region-{panel.attrs['period']}")

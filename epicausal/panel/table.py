@@ -31,6 +31,7 @@ class Table:
     aggregates: frozenset[str] = frozenset()  # regions that are sums of others
     rows_add_up: bool = False  # rows of one region and time are parts of a sum
     absent_is_zero: bool = False  # a period without a row had no events
+    saved: Mapping[str, Any] = field(default_factory=dict)  # `attrs` and `variables`, if it was a panel before
 
     def but(self, *notes: str, **changes: Any) -> "Table":
         """A copy with more notes and other fields."""

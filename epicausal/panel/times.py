@@ -177,7 +177,7 @@ def _date_order(unsettled: dict[int, list[int]], refuse: Refuse) -> str:
             best = others
         elif all(spans[order] > 2 * shortest for order in others):
             best = ["ymd"]
-    differing = [at for at, *days in zip(unsettled, *map(readings.get, best), strict=True) if len(set(days)) > 1]  # type: ignore[call-overload]
+    differing = [at for row, at in enumerate(unsettled) if len({readings[order][row] for order in best}) > 1]
     if differing:
         raise refuse(
             differing[0], f"and the column does not show which part is the day. Give --date-order {'|'.join(best)}."

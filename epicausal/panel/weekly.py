@@ -10,7 +10,7 @@ from epicausal.panel.log import counted, listed, noted
 from epicausal.panel.request import Request
 
 _DAY_NAMES = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_RULES = {"sum": "Summed", "mean": "Averaged", "last": "Taken from the last day"}
+_RULES = {"sum": "Summed", "mean": "Averaged", "last": "Taken at the week's end"}
 
 
 def to_weeks(panel: xr.Dataset, request: Request, first_day: int = 0) -> xr.Dataset:
@@ -22,20 +22,36 @@ def to_weeks(panel: xr.Dataset, request: Request, first_day: int = 0) -> xr.Data
     def by_week(values: np.ndarray) -> np.ndarray:
         return np.pad(values, ((0, 0), (before, after)), constant_values=np.nan).reshape(len(values), -1, 7)
 
+    weekdays = {
+        str(name): _reporting_days(by_week(np.fmax.reduce(each.values, axis=0, keepdims=True)))
+        for name, each in panel.items()
+    }
+    reported = np.any([days for days in weekdays.values() if days is not None] or [np.ones(7)], axis=0)
     variables, notes = {}, []
     rules: dict[str, list[str]] = {rule: [] for rule in _RULES}
-    reported = np.zeros(7, dtype=bool)
+    silent: dict[str, list[str]] = {}
+    gaps: dict[str, dict[str, int]] = {"sum": {}, "mean": {}}
     for name in map(str, panel.data_vars):
-        daily = panel.variables[name]
-        weeks = by_week(daily.values)
-        reported |= (weeks == weeks).any(axis=(0, 1))
-    for name in map(str, panel.data_vars):
-        daily = panel.variables[name]
-        rule = _rule(name, daily, request)
-        values, attrs, note = _reduce(name, by_week(daily.values)[:, :, reported], rule, before, after)
-        variables[name] = (daily.dims, values, {**daily.attrs, **attrs})
+        variable = panel.variables[name]
+        rule = _rule(name, variable, request)
+        weeks = by_week(variable.values)
+        own = weekdays[name]
+        if own is not None and not own.all():
+            weeks = weeks[:, :, own]
+            never = ", ".join(_DAY_NAMES[(first_day + day) % 7] for day in np.flatnonzero(~own))
+            silent.setdefault(never, []).append(name)
+        values, partial = _reduce(weeks, rule)
+        made = {"from_days": rule, "days": weeks.shape[2]}
+        if incomplete := np.count_nonzero(partial[:, bool(before) : partial.shape[1] - bool(after)]):
+            gaps[rule][name] = int(incomplete)
+        elif rule == "mean" and is_countable(variable.values):
+            made["countable"] = 1
+        variables[name] = (variable.dims, values, {**variable.attrs, **made})
         rules[rule].append(name)
-        notes += [note] if note else []
+    for rule, effect in (("sum", "the sum is missing"), ("mean", "the mean is that of the other days")):
+        if gaps[rule]:
+            most = counted(max(gaps[rule].values()), "region-week")
+            notes.append(f"Where a week lacks a day, {effect}: up to {most} in {listed(gaps[rule], 4)}.")
 
     starts = days[0] - before * DAY + WEEK * np.arange((before + len(days) + after) // 7)
     regional = {name: coord for name, coord in panel.coords.items() if "time" not in coord.dims}
@@ -51,10 +67,17 @@ def to_weeks(panel: xr.Dataset, request: Request, first_day: int = 0) -> xr.Data
     how = "".join(f" {_RULES[rule]}: {listed(names)}." for rule, names in rules.items() if names)
     if dropped := cut_first * (7 - before) + cut_last * (7 - after):
         notes.append(f"Dropped {counted(dropped, 'day')} in incomplete weeks at the start or end.")
-    if not reported.all():
-        never = ", ".join(_DAY_NAMES[(first_day + day) % 7] for day in np.flatnonzero(~reported))
-        notes.append(f"There are never data for {never}, so a week is made of its other days.")
+    notes += [
+        f"A week of {listed(names, 4)} is made without {never}, which never has data."
+        for never, names in silent.items()
+    ]
     return noted(whole, f"Days became weeks ({span}).{how}", *notes)
+
+
+def _reporting_days(weeks: np.ndarray) -> np.ndarray | None:
+    """The weekdays on which a column ever has data. With under four weeks of them, a gap is no habit."""
+    known = ~np.isnan(weeks[0])
+    return known.any(axis=0) | (known.any(axis=1).sum() < 4) if known.any() else None
 
 
 def _rule(name: str, daily: xr.Variable, request: Request) -> str:
@@ -63,28 +86,22 @@ def _rule(name: str, daily: xr.Variable, request: Request) -> str:
     return "sum" if is_count(name, daily, request) else "mean"
 
 
-def _reduce(name: str, weeks: np.ndarray, rule: str, before: int, after: int) -> tuple[np.ndarray, dict, str | None]:
-    """`weeks` is (region, week, day). Gives the weekly values, their attributes and a note on incomplete weeks."""
-    length = weeks.shape[2]
-    attrs = {"from_days": rule, "days": length}
-    if rule == "last" and length:
-        return weeks[:, :, -1].copy(), attrs, None
+def _reduce(weeks: np.ndarray, rule: str) -> tuple[np.ndarray, np.ndarray]:
+    """`weeks` is (region, week, day). Gives each week's value, and whether it rests on only some of its days."""
+    if rule == "last":
+        return weeks[:, :, -1].copy(), np.zeros(weeks.shape[:2], dtype=bool)
     present = np.count_nonzero(weeks == weeks, axis=2)
-    inner = present[:, bool(before) : present.shape[1] - bool(after)]
-    partial = counted(number, "region-week") if (number := np.count_nonzero((inner > 0) & (inner < length))) else None
+    partial = (present > 0) & (present < weeks.shape[2])
     if rule == "sum":
-        return weeks.sum(axis=2), attrs, partial and f"'{name}' is missing in {partial} with a day missing."
+        return weeks.sum(axis=2), partial
     # Measured from the week's highest value, a week of equal days keeps exactly that value.
-    top = np.fmax.reduce(weeks, axis=2, initial=-np.inf)
-    mean = np.where(present > 0, top + np.nansum(weeks - top[:, :, None], axis=2) / np.maximum(present, 1), np.nan)
-    if not partial and is_countable(weeks):
-        attrs["countable"] = 1
-    return mean, attrs, partial and f"'{name}' is the mean of the days present in {partial} with a day missing."
+    top = np.fmax.reduce(weeks, axis=2)
+    return top + np.nansum(weeks - top[:, :, None], axis=2) / np.maximum(present, 1), partial
 
 
 def fit_to_roles(panel: xr.Dataset, request: Request) -> xr.Dataset:
     """Correct weeks that were made before the columns' roles were known."""
-    for name in request.used:
+    for name in (name for name in request.used if name in panel.data_vars):
         variable = panel.variables[name]
         attrs = variable.attrs
         rule, kind = attrs.get("from_days"), attrs.get("kind")

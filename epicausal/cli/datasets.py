@@ -1,0 +1,15 @@
+"""`epicausal datasets`."""
+
+import click
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--out", metavar="DIR", help="Write every card, and the example as CSV, into this folder.")
+def datasets(name: str | None, out: str | None) -> None:
+    """List the named data sets, or show the card of one."""
+    from epicausal.api import data
+
+    if out is not None:
+        data.write_cards(out)
+    click.echo(data.describe_datasets(name))

@@ -1,0 +1,54 @@
+"""From a table as it was given to a long table whose region and time columns are known."""
+
+import numpy as np
+
+from epicausal.errors import EpicausalError
+from epicausal.panel import reshape
+from epicausal.panel.adapters import adapt
+from epicausal.panel.axes import is_text, region_columns, with_region, with_time, with_version
+from epicausal.panel.log import listed
+from epicausal.panel.request import Request
+from epicausal.panel.rows import dated_rows, matching, without_filler
+from epicausal.panel.table import Table, labels
+from epicausal.panel.timeless import Timeless, as_schedule, as_traits
+
+
+def arrange(table: Table, request: Request, outcome: str | None) -> Table | Timeless:
+    """`outcome` is the name to give the cells of a wide table."""
+    table = adapt(matching(without_filler(table), request), request)
+    if table.time is None and reshape.period_columns(table):
+        value = reshape.value_name(table, outcome)
+        stacked = reshape.stacked_columns(table.but(frame=table.frame.assign(value=0)))
+        table = reshape.from_period_columns(table, "value" if stacked else value)
+        if not stacked:
+            table = table.but(f"{table.name} has a column for each period. Its values were read as '{value}'.")
+    elif table.time is None and request.time is None and (schedule := as_schedule(table, request)):
+        return schedule
+    table = with_time(with_version(table, request), request)
+    if table.time is None:
+        return _without_time(table, request)
+    table = dated_rows(table)
+    if table.region is None and reshape.has_region_columns(table, request):
+        return reshape.from_region_columns(table, reshape.value_name(table, outcome))
+    if table.region is None and (stacked := reshape.stacked_columns(table)) and stacked[1] not in request.used:
+        places = [request.region] if request.region in table.frame else region_columns(table, request)
+        identifiers = [name for name in (*places, table.time, table.version) if name and name != stacked[0]]
+        table = reshape.spread(table, *stacked, identifiers)
+    return with_region(table, request)
+
+
+def _without_time(table: Table, request: Request) -> Table | Timeless:
+    """A table of regions, or a stream of measurements in which no column could be a time or a label."""
+    frame = table.frame
+    if region_columns(table, request) and (traits := as_traits(table, request)):
+        return traits
+    measured = (
+        not is_text(column) and any("." in text.rstrip("0").rstrip(".") for text in labels(column.head(100)).texts)
+        for _, column in frame.items()
+    )
+    if not all(measured):
+        raise EpicausalError(
+            f"No column of {table.name} is clearly the time. Choose with --time from {listed(frame, 20)}."
+        )
+    note = f"{table.name} has no time column, so its rows are taken as periods 0, 1, 2 and so on."
+    return table.but(note, frame=frame.assign(time=np.arange(len(frame))), time="time")

@@ -1,0 +1,121 @@
+"""Wide and stacked tables to one row a region and time, with one column a measure."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from epicausal.errors import EpicausalError
+from epicausal.panel.axes import is_text, region_columns
+from epicausal.panel.kinds import EVENT_WORDS, LEVEL_WORDS
+from epicausal.panel.log import listed
+from epicausal.panel.names import key, lookup, mentions, words
+from epicausal.panel.places import is_place
+from epicausal.panel.request import Request
+from epicausal.panel.rows import is_total, keep_rows
+from epicausal.panel.table import Table, labels
+from epicausal.panel.times import looks_dated
+
+_MEASURE_NAMES = ("indicator", "variable", "measure", "metric", "series", "signal", "target")
+_VALUE_NAMES = ("value", "observation", "count", "obsvalue")
+
+
+def period_columns(table: Table) -> list[str]:
+    """The columns whose names are times, if there are enough of them to make a series."""
+    dated = [name for name in table.frame.columns if looks_dated(name)]
+    numbered = [name for name in table.frame.columns if re.fullmatch(r"(?i)(?:week|wk|w|day)[ _]?\d+", name)]
+    return next((names for names in (dated, numbered) if len(names) >= 3), [])
+
+
+def melt(table: Table, columns: Sequence[str], label: str, value: str) -> Table:
+    """Stack `columns`: their names go into the column `label`, and their cells into `value`."""
+    frame = table.frame
+    rows = np.tile(np.arange(len(frame)), len(columns))
+    long = frame.drop(columns=[*columns, label, value], errors="ignore").astype("category").iloc[rows]
+    long[label] = pd.Categorical.from_codes(np.repeat(np.arange(len(columns)), len(frame)), pd.Index(columns))
+    long[value] = pd.concat([frame[name] for name in columns]).array
+    return table.but(frame=long)
+
+
+def from_period_columns(table: Table, value: str) -> Table:
+    """Read a table that has a column for each period. Empty periods at the end, and empty rows, go."""
+    columns = period_columns(table)
+    others = [name for name in table.frame.columns if name not in columns]
+    between = table.frame.columns[table.frame.columns.get_loc(columns[0]) : table.frame.columns.get_loc(columns[-1])]
+    if odd := [
+        name for name in between if name in others and re.search(r"\d", name) and not mentions(name, "total|column")
+    ]:
+        raise EpicausalError(
+            f"The column '{odd[0]}' of {table.name} stands among dates, but is none. Correct its name."
+        )
+    cells = table.frame[columns]
+    filled = (cells.notna() & (cells != "")).to_numpy(dtype=bool)
+    if not filled.any():
+        raise EpicausalError(f"{table.name} has no values under its dates. Check the file.")
+    last = int(np.flatnonzero(filled.any(axis=0))[-1]) + 1
+    table = table.but(frame=table.frame.drop(columns=[*columns[last:], *filter(is_total, others)]))
+    table = keep_rows(table, filled.any(axis=1), "with no values")
+    return melt(table, columns[:last], "time", value).but(time="time")
+
+
+def value_name(table: Table, outcome: str | None) -> str:
+    """What to call the cells of a wide table: the outcome asked for, unless the file's name says otherwise."""
+    stem = PurePath(table.name.removesuffix(".gz")).stem if "." in table.name else "value"
+    said = {word for word in words(stem) if re.fullmatch(EVENT_WORDS, word)}
+    if outcome is None or lookup(outcome, table.frame.columns) or (said and not said & set(words(outcome))):
+        return stem
+    return outcome
+
+
+def measure_in_name(table: Table, request: Request) -> str:
+    """What a JHU file counts, which only its name says."""
+    said = {"confirmed": "cases", "cases": "cases", "deaths": "deaths", "recovered": "recovered"}
+    return next((said[word] for word in words(table.name) if word in said), None) or value_name(
+        table, next(iter(request.counts), None)
+    )
+
+
+def has_region_columns(table: Table, request: Request) -> bool:
+    """Whether the columns beside the time are regions rather than measures."""
+    names = [name for name in table.frame.columns if name != table.time and not is_total(name)]
+    if request.wide:
+        return not region_columns(table, request)
+    if len(names) < 2 or table.region or request.region or any(lookup(used, names) for used in request.used):
+        return False
+    if any(mentions(name, f"{EVENT_WORDS}|{LEVEL_WORDS}") for name in names) or region_columns(table, request):
+        return False
+    return any(mentions(name, EVENT_WORDS) for name in request.counts) or sum(map(is_place, names)) > 0.6 * len(names)
+
+
+def from_region_columns(table: Table, value: str) -> Table:
+    """Read a table that has a column for each region."""
+    names = [name for name in table.frame.columns if name != table.time]
+    note = f"The columns of {table.name} were read as regions, and its values as '{value}'."
+    return melt(table, names, "region", value).but(note, region="region")
+
+
+def stacked_columns(table: Table) -> tuple[str, str] | None:
+    """The column that names each row's measure and the column of its value, where measures are stacked."""
+    frame = table.frame
+    measure = next((name for name in frame.columns if key(name) in _MEASURE_NAMES and is_text(frame[name])), None)
+    value = next((name for name in frame.columns if key(name) in _VALUE_NAMES), None)
+    return (measure, value) if measure and value else None
+
+
+def spread(table: Table, measure: str, value: str, identifiers: Sequence[str]) -> Table:
+    """Give each measure a column. Rows with the same `identifiers` become one; repeats stay apart, to be refused."""
+    frame = table.frame
+    measures = labels(frame[measure])
+    if clash := [name for name, number in Counter([*measures.texts, *identifiers]).items() if number > 1 or not name]:
+        raise EpicausalError(f"Column '{measure}' of {table.name} holds {listed(clash)}, which cannot name a column.")
+    keys = pd.DataFrame(dict(enumerate(labels(frame[name]).codes for name in identifiers)))
+    keys[len(identifiers)] = keys.groupby([*keys, measures.codes]).cumcount()
+    _, first, line = np.unique(keys.groupby(list(keys)).ngroup(), return_index=True, return_inverse=True)
+    spread_out = table.frame[list(identifiers)].iloc[first].copy()
+    for code, name in enumerate(measures.texts):
+        chosen = measures.codes == code
+        spread_out[name] = frame[value][chosen].set_axis(line[chosen]).reindex(range(len(first))).array
+    return table.but(frame=spread_out)

@@ -1,0 +1,84 @@
+"""Rows that are no data: blank lines, repeated headers, footnotes, totals, and those that were not asked for."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from epicausal.errors import EpicausalError
+from epicausal.panel.log import counted
+from epicausal.panel.names import key, require
+from epicausal.panel.request import Request
+from epicausal.panel.table import Table, as_text, labels
+
+_TOTAL = re.compile(
+    r"(?:grand|sub)?(?:totals?|totale|sum|summe)|all|all(?:regions|states|countries)|overall|world|(?:ins)?gesamt"
+)
+
+
+def is_total(text: str) -> bool:
+    """Whether a label stands for the sum of the others."""
+    return _TOTAL.fullmatch(key(text)) is not None
+
+
+def keep_rows(table: Table, kept: np.ndarray | pd.Series, what: str) -> Table:
+    """Drop the other rows, with a note. `what` completes "Dropped 3 rows of FILE ..."."""
+    if kept.all():
+        return table
+    dropped = counted(int(len(kept) - kept.sum()), "row")
+    return table.but(f"Dropped {dropped} of {table.name} {what}.", frame=table.frame[np.asarray(kept)])
+
+
+def without_filler(table: Table) -> Table:
+    """Drop blank rows and repeats of the header."""
+    frame = table.frame
+    suspects = np.arange(len(frame))
+    for name, column in frame.items():
+        cells = column if len(suspects) == len(frame) else column.iloc[suspects]
+        filler = cells.isna()
+        if column.dtype.kind == "O":
+            filler |= cells.astype("string[pyarrow]").str.strip().isin(["", name])
+        suspects = suspects[filler.to_numpy(dtype=bool)]
+        if not len(suspects):
+            break
+    if len(suspects) == len(frame):
+        raise EpicausalError(f"{table.name} has no rows of data. Check the file.")
+    return table.but(frame=frame.iloc[np.delete(np.arange(len(frame)), suspects)]) if len(suspects) else table
+
+
+def matching(table: Table, request: Request) -> Table:
+    """Keep the rows that meet the conditions on this table's columns."""
+    for name, value in request.where.items():
+        column = require(name, table.frame.columns)
+        cells = labels(table.frame[column])
+        wanted = require(value, cells.texts, f"value of '{column}' called")
+        table = keep_rows(table, cells.rows == wanted, f"whose '{column}' is not '{wanted}'")
+    return table
+
+
+def dated_rows(table: Table) -> Table:
+    """Drop totals and remarks that stand among the data. A row of numbers with no time is refused."""
+    assert table.time is not None
+    frame = table.frame
+    cells = labels(frame[table.time])
+    doubtful = np.array(
+        [
+            not re.search(r"\d", text)
+            or len(re.findall(r"[^\W\d]{3,}", text)) > 3
+            or bool(re.match(r"[#*]|[^\d]+:", text))
+            for text in cells.texts
+        ]
+    )
+    marked = doubtful[cells.codes]
+    if marked.all() or not marked.any():
+        return table
+    for position in np.flatnonzero(marked).tolist():
+        others = [as_text(cell) for cell in frame.iloc[position].drop(table.time)]
+        when = cells.texts[cells.codes[position]]
+        numbers = sum(re.fullmatch(r"-?[\d.,]*\d", text) is not None for text in others)
+        if numbers and not any(map(is_total, [when, *others])):
+            raise EpicausalError(
+                f"Column '{table.time}' has {repr(when) if when else 'a blank'} in {table.place(position)}, which is "
+                "not a time. Give every row its time, or remove the row."
+            )
+    return keep_rows(table, ~marked, f"with totals or remarks, such as row {frame.index[np.argmax(marked)]}")
