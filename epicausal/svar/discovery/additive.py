@@ -1,6 +1,6 @@
 """A screen for nonlinear links: the order search on sums of smooth functions of each cause."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import rankdata
@@ -31,12 +31,14 @@ def screen(problem: Problem, lags_given: bool) -> Screen:
     ranks = rankdata(scores.reshape(-1, problem.variables), axis=0, nan_policy="omit").reshape(scores.shape)
     waves = np.cos(np.pi * WAVES * ((ranks - 0.5) / np.isfinite(scores).sum(axis=(0, 1)))[..., None])
     features = problem.with_history(np.concatenate([scores[..., None], waves], axis=3).reshape(*scores.shape[:2], -1))
-    families = Families(problem, Smoother.splines(problem.present, TERMS), features=problem.centred(features))
+    # A curved link also moves its effect's mean as it strengthens.
+    smoother = Smoother.splines(replace(problem, intercept_terms=max(problem.intercept_terms, TERMS)), TERMS)
+    families = Families(problem, smoother, features=problem.centred(features))
     search = OrderSearch(families)
     order = search.best_order()
 
-    support, effects = np.zeros(problem.allowed.shape), np.zeros(families.effects.shape)
-    for effect, selected in enumerate(search.graph(order)):
+    support, effects = np.zeros(problem.allowed.shape), np.zeros((*problem.present.shape, problem.variables))
+    for effect, selected in enumerate(families.graph(order)):
         parents = confirmed(families, effect, selected)
         support.reshape(-1, problem.variables)[parents.causes, effect] = parents.support
         effects[..., effect] = families.fitted(effect, parents.family, features) + parents.residuals

@@ -1,15 +1,15 @@
 """Sparse graphs whose weights are penalised splines in time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from epicausal.arrays import Floats
 from epicausal.svar.discovery.edges import Parents, Paths, confirmed
-from epicausal.svar.discovery.families import Families
+from epicausal.svar.discovery.families import Families, Order
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.reversals import fit_by_stretch
-from epicausal.svar.discovery.search import Order, OrderSearch, first_order
+from epicausal.svar.discovery.search import OrderSearch, first_order
 from epicausal.svar.discovery.smoothing import Smoother
 from epicausal.svar.penalised import FREE, fit_penalised
 from epicausal.svar.splines import spline_basis
@@ -18,19 +18,24 @@ SIZES = (10, 20, 40)
 ROWS_PER_TERM = 6
 MOST_COLUMNS = 2500
 CORRECTIONS = 5
+INTERCEPT_SIZES = (1, 2, 5, 10, 20, 40)
 
 
 @dataclass(frozen=True)
 class SplineFit:
     paths: Paths
-    residuals: Floats  # (region, period, variable)
-    longest: int  # the most terms that selection gave any edge
+    parents: list[Parents]  # of each variable
+
+    @property
+    def longest(self) -> int:
+        """The most terms that selection gave any edge."""
+        return max((terms for parents in self.parents for _, terms in parents.family), default=0)
 
 
 def fit_basis(problem: Problem) -> Found:
     """Search for the order, and double the basis for as long as some edge uses nearly all of it."""
     for size in sizes(problem):
-        families = Families(problem, Smoother.splines(problem.present, size))
+        families = Families(problem, Smoother.splines(problem, size))
         search = OrderSearch(families)
         order = search.best_order()
         settled = search.settled(order)
@@ -43,21 +48,49 @@ def fit_basis(problem: Problem) -> Found:
     return paths.found(problem, settled, {"basis_size": families.size})
 
 
-def pilot(problem: Problem) -> SplineFit:
-    """A quick fit in a first guess at the order."""
-    families = Families(problem, Smoother.splines(problem.present, sizes(problem)[0]))
-    return fit_order(families, first_order(families))
+def spline_families(problem: Problem) -> Families:
+    """Regressions on the smallest basis."""
+    return Families(problem, Smoother.splines(problem, sizes(problem)[0]))
+
+
+def quick_fit(problem: Problem, order: Order | None = None) -> SplineFit:
+    """A fit on the smallest basis, in `order` or in a first guess at it."""
+    families = spline_families(problem)
+    return fit_order(families, order or first_order(families))
 
 
 def choose_lags(problem: Problem) -> Problem:
     """Cut the lags back to the deepest that has an edge. That does not depend on the same-period order."""
-    return problem.with_lags(problem.fewest_lags(pilot(problem).paths.support[0]))
+    return problem.with_lags(problem.fewest_lags(quick_fit(problem).paths.support[0]))
+
+
+def choose_intercept(problem: Problem) -> Problem:
+    """Give one series the roughest intercept that any of its variables needs.
+
+    Too smooth an intercept leaves shared trends and seasons to pass for edges. Too rough a one follows a persistent
+    series, and makes its lags look weaker than they are.
+    """
+    if problem.is_panel:
+        return problem
+    rows, costs = problem.present.sum(), {}
+    price = 1.5 * np.log(rows)  # above BIC's, because a spline fits a random walk better than it fits noise
+    order: Order = ()
+    for terms in INTERCEPT_SIZES:
+        if terms == 1 or terms * ROWS_PER_TERM <= rows:
+            families = spline_families(replace(problem, intercept_terms=terms))
+            order = order or first_order(families)
+            fits = [families.fit(*each) for each in enumerate(families.graph(order))]
+            costs[terms] = [rows * np.log(fit.squares) + fit.penalty + terms * price for fit in fits]
+    return replace(problem, intercept_terms=list(costs)[np.argmin(list(costs.values()), axis=0).max()])
 
 
 def sizes(problem: Problem) -> list[int]:
+    """The basis sizes to try. The first may have a term for each period, and later ones one for every two."""
     periods, causes = problem.present.any(axis=0).sum(), problem.causes.shape[2]
-    largest = max(min(periods, problem.present.sum() // ROWS_PER_TERM, MOST_COLUMNS // causes), 1)
-    return sorted({int(min(size, largest)) for size in SIZES})
+    largest = min(
+        max(min(periods, SIZES[0]), periods // 2), problem.present.sum() // ROWS_PER_TERM, MOST_COLUMNS // causes
+    )
+    return sorted({int(np.clip(largest, 1, size)) for size in SIZES})
 
 
 def fit_order(families: Families, order: Order) -> SplineFit:
@@ -79,13 +112,17 @@ def short_panel_bias(families: Families, fit: SplineFit) -> tuple[Floats, Floats
     problem, smoother = families.problem, families.smoother
     lags, variables, periods = problem.lags, problem.variables, problem.present.shape[1]
     regions = np.maximum(problem.present.sum(axis=0) - 1, 0)
-    noise = (fit.residuals**2).sum(axis=0) / np.maximum(regions, 1)[:, None] * regions.sum() / smoother.free_rows
+    squares = np.column_stack([(parents.residuals**2).sum(axis=0) for parents in fit.parents])
+    noise = squares / np.maximum(regions, 1)[:, None] * regions.sum() / smoother.free_rows
     weights = fit.paths.weights[:-1]
     spread = np.linalg.inv(np.eye(variables) - weights[:, :variables])
     reached = np.zeros((periods + 1, variables, (1 + lags) * variables))  # covariance with the summed shocks
-    bound = np.sqrt(noise.sum(axis=0))[:, None]  # Cauchy-Schwarz, which holds an explosive fit in check
+    # The Cauchy-Schwarz bound holds an explosive fit in check, and one in a period where a cause hardly varies.
+    spreads = np.sqrt((problem.causes**2).sum(axis=0) / np.maximum(regions, 1)[:, None])
+    bound = np.sqrt(noise.sum(axis=0))[:, None] * spreads[:, None]
     for period in range(periods):
-        now = np.clip((np.diag(noise[period]) + reached[period] @ weights[period]) @ spread[period], -bound, bound)
+        reached[period] = np.clip(reached[period], -bound[period], bound[period])
+        now = (np.diag(noise[period]) + reached[period] @ weights[period]) @ spread[period]
         reached[period + 1, :, variables:] = np.hstack([now, reached[period, :, variables:-variables]])
     bias = reached[:-1] * regions[:, None, None] / np.count_nonzero(regions)
     cross = np.einsum("tk,tjv->vkj", smoother.terms[0], bias).reshape(families.cross.shape)
@@ -93,14 +130,12 @@ def short_panel_bias(families: Families, fit: SplineFit) -> tuple[Floats, Floats
 
 
 def _fit_families(families: Families, order: Order) -> SplineFit:
-    paths, residuals, longest = Paths.empty(families.problem), np.zeros(families.effects.shape), 0
-    for place, effect in enumerate(order):
-        parents = confirmed(families, effect, families.select(effect, frozenset(order[:place])))
-        residuals[..., effect] = parents.residuals
-        if parents.family:
-            paths.put(effect, parents, *_smooth(families, effect, parents))
-            longest = max(longest, *(terms for _, terms in parents.family))
-    return SplineFit(paths, residuals, longest)
+    paths, chosen = Paths.empty(families.problem), []
+    for effect, family in enumerate(families.graph(order)):
+        chosen.append(confirmed(families, effect, family))
+        if chosen[-1].family:
+            paths.put(effect, chosen[-1], *_smooth(families, effect, chosen[-1]))
+    return SplineFit(paths, chosen)
 
 
 def _smooth(families: Families, effect: int, parents: Parents) -> tuple[Floats, Floats]:

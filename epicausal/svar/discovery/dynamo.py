@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from epicausal.svar.discovery.basis import quick_fit
 from epicausal.svar.discovery.edges import Paths, confirmed
+from epicausal.svar.discovery.families import Order
 from epicausal.svar.discovery.problem import Found
 from epicausal.svar.discovery.reversals import fit_by_stretch
-from epicausal.svar.discovery.search import Order
-from epicausal.svar.discovery.windows import LocalFit, Windows
+from epicausal.svar.discovery.windows import LocalFit, Windows, responses
 
 
 def fit_dynamo(windows: Windows) -> Found:
@@ -16,10 +17,12 @@ def fit_dynamo(windows: Windows) -> Found:
     offset = np.arange(len(nearest)) - windows.targets()[nearest]
 
     def fit(order: Order) -> Paths:
-        paths = Paths.empty(problem)
-        for effect, selected in enumerate(search.graph(order)):
-            parents = confirmed(search.families, effect, selected)
-            local = LocalFit.of(smoother, problem.causes[..., parents.causes], windows.effects[..., effect])
+        paths, splines = Paths.empty(problem), quick_fit(problem, order)
+        effects, chosen = responses(problem, splines), splines.parents
+        if not problem.is_panel:
+            chosen = [confirmed(search.families, *each) for each in enumerate(search.families.graph(order))]
+        for effect, parents in enumerate(chosen):
+            local = LocalFit.of(smoother, problem.causes[..., parents.causes], effects[..., effect])
             paths.put(effect, parents, *local.at(nearest, offset, parents.residuals))
         return paths
 

@@ -14,6 +14,8 @@ TERM_PRICE = 3.0
 
 # Each parent's cause number and how many terms its weight has, in order of cause number.
 Family = tuple[tuple[int, int], ...]
+# Variables, causes first.
+Order = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -30,25 +32,16 @@ class Fit:
 class Families:
     """Cost is the deviance plus an extended BIC: a price for each edge that grows with the number of candidates."""
 
-    def __init__(
-        self, problem: Problem, smoother: Smoother, effects: Floats | None = None, features: Floats | None = None
-    ) -> None:
-        """`effects` (region, period, variable) are the responses, where they differ from the same-period causes.
-
-        `features` (region, period, cause * feature) stand in for the causes, each cause itself first.
-        """
+    def __init__(self, problem: Problem, smoother: Smoother, features: Floats | None = None) -> None:
+        """`features` (region, period, cause * feature) stand in for the causes, each cause itself first."""
         self.problem, self.smoother = problem, smoother
         self.features = problem.causes if features is None else features
         variables, causes = problem.variables, problem.causes.shape[2]
-        width = self.features.shape[2] * smoother.size
-        self.size = width // causes  # the most terms that one edge can have
-        self.effects = problem.causes[..., :variables] if effects is None else effects
-        gram = smoother.gram(self.features if effects is None else np.dstack([self.features, effects]))
-        responses = (
-            self.size * np.arange(variables) if effects is None else width + smoother.size * np.arange(variables)
-        )
-        self.gram = gram[:, :width, :width] + smoother.ridge(width)
-        self._uncorrected = gram[:, :width, responses], gram[:, responses, responses]
+        gram = smoother.gram(self.features)
+        self.size = gram.shape[1] // causes  # the most terms that one edge can have
+        self.gram = gram + smoother.ridge(gram.shape[1])
+        responses = self.size * np.arange(variables)
+        self._uncorrected = gram[..., responses], gram[:, responses, responses]
         self.edge_price = np.log(smoother.free_rows) + 2 * np.log(problem.allowed.size)
         blocks = np.einsum("wvkvl->wvkl", self.gram.reshape(len(gram), causes, self.size, causes, self.size))
         self._blocks = blocks + smoother.ridge(self.size)[:, None]
@@ -59,9 +52,13 @@ class Families:
     def correct(self, cross: Floats | float, totals: Floats | float) -> None:
         """From now on, add these to the responses' cross-products with the causes, and to their sums of squares."""
         self.cross, self.totals = self._uncorrected[0] + cross, self._uncorrected[1] + totals
-        self.fit = cache(self._fit)
+        self.fit, self.select = cache(self._fit), cache(self._select)
 
-    def select(self, effect: int, earlier: frozenset[int]) -> Family:
+    def graph(self, order: Order) -> list[Family]:
+        """Each variable's family."""
+        return [self.select(effect, frozenset(order[: order.index(effect)])) for effect in range(len(order))]
+
+    def _select(self, effect: int, earlier: frozenset[int]) -> Family:
         """Add, drop, swap and resize parents until the cost stops falling. Same-period ones are from `earlier`."""
         variables = self.problem.variables
         candidates = {c for c in np.flatnonzero(self._allowed[:, effect]).tolist() if c >= variables or c in earlier}
@@ -108,7 +105,7 @@ class Families:
 
     def residuals(self, effect: int, family: Family) -> Floats:
         """(region, period), zero where the row is absent."""
-        left = self.effects[..., effect] - self.fitted(effect, family, self.features)
+        left = self.problem.causes[..., effect] - self.fitted(effect, family, self.features)
         return self.smoother.cleared(left[..., None])[..., 0]
 
     def price(self, edges: int, terms: Ints | int) -> Floats:

@@ -8,10 +8,11 @@ from scipy.optimize import minimize
 from epicausal.arrays import Floats, Mask
 from epicausal.parallel import run_all
 from epicausal.svar.constraints import augmented_lagrangian, cyclicity
+from epicausal.svar.discovery.basis import quick_fit
 from epicausal.svar.discovery.edges import Paths, without_cycles
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.smoothing import JITTER
-from epicausal.svar.discovery.windows import Windows
+from epicausal.svar.discovery.windows import Windows, responses
 
 LASSO = 0.05
 TOLERANCE = 1e-5
@@ -22,7 +23,7 @@ def fit_lagrangian(windows: Windows) -> Found:
     """The loss assumes equal noise variances, so variables are first put in units of their noise."""
     problem, search = windows.problem, windows.search()
     order = search.best_order()
-    squares = np.array([search.families.fit(*each).squares for each in enumerate(search.graph(order))])
+    squares = np.array([search.families.fit(*each).squares for each in enumerate(search.families.graph(order))])
     noise = np.sqrt(squares / search.families.smoother.free_rows)
     if problem.equal_variances:
         noise = np.exp(np.log(noise * problem.unit).mean()) / problem.unit
@@ -30,7 +31,8 @@ def fit_lagrangian(windows: Windows) -> Found:
 
     smoother, nearest = windows.at_every_period(MOST_TARGETS, size=1)
     rows = smoother.information[:, 0, 0] + JITTER
-    moments = smoother.gram(np.dstack([problem.causes / scale, windows.effects / noise])) / rows[:, None, None]
+    effects = responses(problem, quick_fit(problem, order))
+    moments = smoother.products(np.dstack([problem.causes / scale, effects / noise])) / rows[:, None, None]
     effective = rows**2 / (smoother.weight**2 @ problem.present.sum(axis=0) + JITTER)
     fits = np.array(run_all(partial(_fit_window, problem), moments, "Fitting windows")) * noise / scale[:, None]
     weights, errors = fits[nearest, 0], fits[nearest, 1] / np.sqrt(effective)[nearest, None, None]

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.svar.discovery.additive import WAVES, screen
-from epicausal.svar.discovery.basis import choose_lags, fit_basis
+from epicausal.svar.discovery.basis import choose_intercept, choose_lags, fit_basis
 from epicausal.svar.discovery.dynamo import fit_dynamo
 from epicausal.svar.discovery.lagrangian import fit_lagrangian
 from epicausal.svar.discovery.problem import Found, Problem
@@ -69,7 +69,7 @@ class Method:
     def run(self, problem: Problem) -> Found:
         """`problem` has the lags that were given, or the most that are to be tried."""
         self._check_rows(problem)
-        given = self.lags is not None
+        problem, given = choose_intercept(problem), self.lags is not None
         # torch is slow to import, so the methods that need it are imported here.
         if self.name == "vae":
             from epicausal.svar.discovery.encoded import fit_encoded
@@ -102,7 +102,7 @@ class Method:
 def has_rows_enough(problem: Problem) -> bool:
     needed = FEWEST_ROWS + 10 * problem.required.sum(axis=(0, 1)).max()
     long_enough = not problem.lags or problem.present.any(axis=0).sum() >= FEWEST_LAGGED_PERIODS
-    return bool(long_enough and Smoother.splines(problem.present, 1).free_rows >= needed)
+    return bool(long_enough and Smoother.splines(problem, 1).free_rows >= needed)
 
 
 def affordable_lags(problem: Problem) -> int:

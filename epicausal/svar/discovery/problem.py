@@ -21,6 +21,7 @@ class Problem:
     allowed: Mask  # (1 + lags, cause, effect)
     required: Mask  # likewise
     equal_variances: bool = False  # whether the noise variances, in the data's units, are known to be equal
+    intercept_terms: int = 1  # of the spline that is one series' intercept
 
     @property
     def lags(self) -> int:
@@ -55,9 +56,15 @@ class Problem:
         return windows[..., ::-1].swapaxes(2, 3).reshape(*self.present.shape, -1) * self.present[..., None]
 
     def centred(self, rows: Floats) -> Floats:
-        """`rows` (region, period, column) less their mean, which in a panel is each period's."""
-        present, axis = self.present[..., None], 0 if self.is_panel else 1
-        return rows - present * rows.sum(axis, keepdims=True) / np.maximum(present.sum(axis, keepdims=True), 1)
+        """`rows` (region, period, column) less each period's mean in a panel, or less the median in one series.
+
+        A weight that moves, times a cause's distance from its centre, is an intercept that moves. The median keeps
+        that small in the quiet periods of a series that surges.
+        """
+        present = self.present[..., None]
+        if not self.is_panel:
+            return rows - present * np.median(rows[self.present], axis=0)
+        return rows - present * rows.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
 
     @property
     def reversible(self) -> Mask:

@@ -8,9 +8,9 @@ import numpy as np
 
 from epicausal.arrays import Mask
 from epicausal.svar.discovery.edges import Paths
-from epicausal.svar.discovery.families import Families
+from epicausal.svar.discovery.families import Families, Order
 from epicausal.svar.discovery.problem import Problem
-from epicausal.svar.discovery.search import Order, OrderSearch
+from epicausal.svar.discovery.search import OrderSearch
 from epicausal.svar.discovery.smoothing import Smoother
 
 STRETCHES = 4
@@ -24,13 +24,17 @@ DISSENT = 2.0
 def fit_by_stretch(problem: Problem, order: Order, settled: Mask, fit: Callable[[Order], Paths]) -> tuple[Paths, Mask]:
     """Fit each stretch in its own order. Also returns which directions are settled: (period + 1, cause, effect)."""
     bounds = np.linspace(0, problem.present.shape[1], STRETCHES + 1).astype(int)
-    parts = [replace(problem, values=problem.values[:, start : end + problem.lags]) for start, end in pairwise(bounds)]
+    terms = -(-problem.intercept_terms // STRETCHES) + 1
+    parts = [
+        replace(problem, values=problem.values[:, start : end + problem.lags], intercept_terms=terms)
+        for start, end in pairwise(bounds)
+    ]
     paths = fit(order)
     by_period = np.tile(settled, (len(paths.weights), 1, 1))
     if np.diff(bounds).min() < FEWEST_PERIODS:
         return paths, by_period
     searches = {
-        start: OrderSearch(Families(part, Smoother.splines(part.present, TERMS)), order)
+        start: OrderSearch(Families(part, Smoother.splines(part, TERMS)), order)
         for start, part in zip(bounds, parts, strict=False)
         if part.present.sum() >= FEWEST_ROWS and part.unit.all()
     }

@@ -3,28 +3,20 @@
 from collections.abc import Iterator
 from functools import cache
 from statistics import geometric_mean
-from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from epicausal.arrays import Mask
-from epicausal.svar.discovery.families import Families, Family
-from epicausal.svar.discovery.noise import crowding, noise_gain
+from epicausal.svar.discovery.families import Families, Family, Order
+from epicausal.svar.discovery.noise import crowding, noise_gain, unevenness
 
 # A direction is settled if its reversal costs this much deviance, plus `DOUBT` times the root of what rests on noise.
 MARGIN = 8.0
-DOUBT = 2.0
+DOUBT = 3.0
 TOLERANCE = 1e-3
 # The cost of a place before a required parent. It is finite so that differences of costs stay numbers.
 BARRED = 1e10
-
-Order = tuple[int, ...]
-
-
-class Noise(NamedTuple):
-    gain: float
-    crowding: float
 
 
 class OrderSearch:
@@ -32,14 +24,16 @@ class OrderSearch:
 
     def __init__(self, families: Families, start: Order | None = None) -> None:
         self.families, self.problem = families, families.problem
-        self._select = cache(families.select)
-        self._noise = cache(self._read_noise)
+        self._noise = cache(self._noise_gain)
+        self._discount = cache(self._pair_discount)
         self._needs = [frozenset(np.flatnonzero(column).tolist()) for column in self.problem.required[0].T]
         self.start = start or first_order(families)
         self._common_squares: float | None = None
         if self.problem.equal_variances:
             self.start = start or self.best_order()
-            self._common_squares = geometric_mean(self._squares(*each) for each in enumerate(self.graph(self.start)))
+            self._common_squares = geometric_mean(
+                self._squares(*each) for each in enumerate(self.families.graph(self.start))
+            )
 
     def best_order(self) -> Order:
         """Move each variable to its best place (Andrews et al. 2023), and reverse single edges, until neither helps."""
@@ -57,10 +51,6 @@ class OrderSearch:
         rival = self._best_reversal(order, margins)
         return order if rival == order else self.overturned(rival, margins)
 
-    def graph(self, order: Order) -> list[Family]:
-        """Each variable's family."""
-        return [self._select(effect, frozenset(order[: order.index(effect)])) for effect in range(len(order))]
-
     def settled(self, order: Order) -> Mask:
         """(cause, effect): True for the edges of `order` that are constrained, or costly to reverse."""
         edges = self.edges(order)
@@ -73,38 +63,43 @@ class OrderSearch:
                 # In a chain a - b -> c, the second arrow may rest on the first alone.
                 collider = any(not linked[other, cause] for other, child in edges if child == effect)
                 borrowed = (loose[:, cause] & ~linked[:, effect]).any() and not collider
-                leads = (self._lead(order, rival) for rival in self._reversals(order, cause, effect))
-                loose[cause, effect] = borrowed or min(leads) < 1
+                loose[cause, effect] = borrowed or self._challenge(order, cause, effect)[0] > -1
                 settled[cause, effect] = not loose[cause, effect]
         return settled
 
     def _cost(self, effect: int, earlier: frozenset[int]) -> float:
         if not self._needs[effect] <= earlier:
             return BARRED
-        family = self._select(effect, earlier)
+        family = self.families.select(effect, earlier)
         fit = self.families.fit(effect, family)
         if self._common_squares is None:
-            return fit.cost - self._noise(effect, family).gain
+            return fit.cost - self._noise(effect, family)
         return self.families.smoother.free_rows * self._squares(effect, family) / self._common_squares + fit.penalty
 
-    def _lead(self, order: Order, rival: Order) -> float:
+    def _lead(self, order: Order, rival: Order, discount: float) -> float:
         """How much less `order` costs than `rival`, in margins. Evidence from the noise's shape widens the margin."""
-        saving, doubt, crowded = 0.0, 0.0, 1.0
+        saving, doubt = 0.0, 0.0
         for place, effect in enumerate(order):
             ours, theirs = frozenset(order[:place]), frozenset(rival[: rival.index(effect)])
             if ours != theirs:
                 saving += self._cost(effect, theirs) - self._cost(effect, ours)
-                families = {self._select(effect, ours), self._select(effect, theirs)}
-                if len(families) > 1:
-                    noises = [self._noise(effect, family) for family in families]
-                    doubt += max(noise.gain for noise in noises) * (self._common_squares is None)
-                    crowded = max(crowded, *(noise.crowding for noise in noises))
-        return float(saving / crowded / (MARGIN + DOUBT * np.sqrt(doubt / crowded)))
+                families = {self.families.select(effect, ours), self.families.select(effect, theirs)}
+                if len(families) > 1 and self._common_squares is None:
+                    doubt += max(self._noise(effect, family) for family in families)
+        return float(saving / discount / (MARGIN + DOUBT * np.sqrt(doubt / discount)))
+
+    def _challenge(self, order: Order, cause: int, effect: int) -> tuple[float, Order]:
+        """The best order that reverses one edge of `order`, after its lead over `order`."""
+        graph = self.families.graph(order)
+        discount = self._discount((cause, graph[cause]), (effect, graph[effect]))
+        leads = [
+            (round(self._lead(rival, order, discount), 5), rival) for rival in self._reversals(order, cause, effect)
+        ]
+        return max(leads)
 
     def _best_reversal(self, order: Order, margins: float) -> Order:
-        rivals = (rival for edge in self.edges(order) for rival in self._reversals(order, *edge))
-        best = max(rivals, key=lambda rival: round(self._lead(rival, order), 4), default=order)
-        return best if self._lead(best, order) > margins + TOLERANCE else order
+        lead, best = max((self._challenge(order, *edge) for edge in self.edges(order)), default=(0.0, order))
+        return best if lead > margins + TOLERANCE else order
 
     def _best_place(self, order: Order, variable: int) -> Order:
         others = [other for other in order if other != variable]
@@ -121,13 +116,13 @@ class OrderSearch:
 
     def edges(self, order: Order) -> list[tuple[int, int]]:
         """The same-period (cause, effect) pairs, earlier effects first."""
-        graph = self.graph(order)
+        graph = self.families.graph(order)
         return [(cause, effect) for effect in order for cause, _ in graph[effect] if cause < len(order)]
 
     def _reversals(self, order: Order, cause: int, effect: int) -> Iterator[Order]:
         """Orders with `effect` before `cause`: it moves alone, or with its ancestors, or `cause` moves."""
         start, end = order.index(cause), order.index(effect)
-        between, graph, ancestors = order[start + 1 : end], self.graph(order), {effect}
+        between, graph, ancestors = order[start + 1 : end], self.families.graph(order), {effect}
         for variable in reversed(order[start + 1 : end + 1]):
             if variable in ancestors:
                 ancestors |= {parent for parent, _ in graph[variable]}
@@ -135,9 +130,13 @@ class OrderSearch:
             ahead, behind = ([v for v in between if (v in moved) == side] for side in (True, False))
             yield (*order[:start], *ahead, effect, cause, *behind, *order[end + 1 :])
 
-    def _read_noise(self, effect: int, family: Family) -> Noise:
-        residuals = self.families.residuals(effect, family)
-        return Noise(noise_gain(residuals, self.problem.present), crowding(residuals, residuals))
+    def _noise_gain(self, effect: int, family: Family) -> float:
+        return noise_gain(self.families.residuals(effect, family), self.problem.present)
+
+    def _pair_discount(self, one: tuple[int, Family], other: tuple[int, Family]) -> float:
+        """How many times the deviance overstates the evidence between two variables, each with its family."""
+        first, second = self.families.residuals(*one), self.families.residuals(*other)
+        return unevenness(first, second, self.problem.present) * crowding(first, second)
 
     def _squares(self, effect: int, family: Family) -> float:
         """The residual sum of squares in the data's units."""

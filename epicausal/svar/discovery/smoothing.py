@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import pinvh
 
 from epicausal.arrays import Floats, Ints, Mask
+from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.kernel import epanechnikov
 from epicausal.svar.splines import spline_basis
 
@@ -17,20 +18,22 @@ JITTER = 1e-10
 class Smoother:
     """Within each window, a coefficient is a sum of terms in time. The first term is a constant.
 
-    Every regression is cleared of nuisance terms. One series has an intercept as smooth as the coefficients.
+    Every regression is cleared of nuisance terms. One series has an intercept that moves with its own terms.
     A panel's columns come centred by period, and `region_effects` clears them of region effects too.
     """
 
     terms: Floats  # (window, period, term)
+    intercept: Floats  # (window, period, term)
     weight: Floats  # (window, period)
     present: Mask  # (region, period)
     region_effects: bool = False
 
     @classmethod
-    def splines(cls, present: Mask, size: int) -> "Smoother":
+    def splines(cls, problem: Problem, size: int) -> "Smoother":
         """One window, and `size` spline terms from smooth to rough."""
-        regions, periods = present.shape
-        return cls(spline_basis(periods, size)[None], np.ones((1, periods)), present, region_effects=regions > 1)
+        periods = problem.present.shape[1]
+        terms, intercept = (spline_basis(periods, count)[None] for count in (size, problem.intercept_terms))
+        return cls(terms, intercept, np.ones((1, periods)), problem.present, region_effects=problem.is_panel)
 
     @classmethod
     def local(cls, present: Mask, bandwidth: float, targets: Floats | Ints, size: int = 2) -> "Smoother":
@@ -39,7 +42,7 @@ class Smoother:
         distance = np.arange(periods) - targets[:, None]
         terms = np.stack([np.ones(distance.shape), distance], axis=-1)[..., :size]
         weight = epanechnikov(periods, bandwidth, targets)
-        return cls(terms, weight / weight.max(axis=1, keepdims=True), present)
+        return cls(terms, terms, weight / weight.max(axis=1, keepdims=True), present)
 
     @property
     def size(self) -> int:
@@ -60,7 +63,7 @@ class Smoother:
     def free_rows(self) -> float:
         """Rows left once the nuisance terms are fitted."""
         if len(self.present) == 1:
-            return float(self.present.sum() - self.size * self.freedom_per_term)
+            return float(self.present.sum() - self.intercept.shape[2] * self.freedom_per_term)
         return float(self.present.sum() - self.present.any(axis=0).sum() - self.present.any(axis=1).sum() + 1)
 
     def ridge(self, width: int) -> Floats:
@@ -82,7 +85,10 @@ class Smoother:
         """The same, cleared of the nuisance terms."""
         gram = self.products(columns)
         if len(self.present) == 1:
-            shared = self.weighted(columns[0]).swapaxes(2, 3).reshape(len(gram), self.size, -1)
+            shared = np.stack(
+                [self._intercept_sums * term[:, None] @ columns[0] for term in self.terms.transpose(2, 0, 1)], axis=3
+            )
+            shared = shared.reshape(len(gram), -1, gram.shape[1])
             gram -= shared.swapaxes(1, 2) @ self._intercept_inverse @ shared
         elif self.region_effects:
             sums = (columns.swapaxes(1, 2) @ self.terms[0]).reshape(len(columns), -1)
@@ -93,8 +99,8 @@ class Smoother:
         """`columns` (region, period, column) less their nuisance terms."""
         present = self.present[..., None]
         if len(self.present) == 1:
-            weighted = (self.weight[..., None] * self.terms).swapaxes(1, 2) @ columns[0]
-            return columns - present * self.path(self._intercept_inverse @ weighted)
+            fits = self.intercept @ (self._intercept_inverse @ (self._intercept_sums @ columns[0]))
+            return columns - present * np.einsum("wt,wtc->tc", self._share, fits)
         if not self.region_effects:
             return columns
         effects = present * self._region_fit(columns.sum(axis=1))[:, None]
@@ -102,12 +108,11 @@ class Smoother:
 
     def path(self, coefficients: Floats) -> Floats:
         """Blend (window, term, column) coefficients into (period, column)."""
-        return self._blend @ coefficients.reshape(self._blend.shape[1], coefficients.shape[2])
+        return np.einsum("wt,wtc->tc", self._share, self.terms @ coefficients)
 
     @cached_property
-    def _blend(self) -> Floats:
-        share = self.weight / self.weight.sum(axis=0)
-        return (share[..., None] * self.terms).swapaxes(0, 1).reshape(share.shape[1], -1)
+    def _share(self) -> Floats:
+        return self.weight / self.weight.sum(axis=0)
 
     @cached_property
     def _pairs(self) -> Floats:
@@ -115,7 +120,11 @@ class Smoother:
 
     @cached_property
     def _intercept_inverse(self) -> Floats:
-        return np.linalg.pinv(self.information, hermitian=True)
+        return np.linalg.pinv(self._intercept_sums @ (self.intercept * self.present.T), hermitian=True)
+
+    @cached_property
+    def _intercept_sums(self) -> Floats:
+        return (self.weight[..., None] * self.intercept).swapaxes(1, 2)
 
     def _region_fit(self, sums: Floats) -> Floats:
         """The region effects of period-centred columns from their (region, column) `sums`, by Woodbury's identity."""
@@ -127,4 +136,4 @@ class Smoother:
         """Each row's share of its region, and the inverse cross-products of region-centred period dummies."""
         share = self.present / np.maximum(self.present.sum(axis=1, keepdims=True), 1)
         products = np.diag(self.present.sum(axis=0)) - self.present.T @ share
-        return share, pinvh(products, rtol=1e-10)
+        return share.astype(float), pinvh(products, rtol=1e-10)

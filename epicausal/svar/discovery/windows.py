@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.svar.discovery.basis import pilot
+from epicausal.svar.discovery.basis import SplineFit, quick_fit, spline_families
 from epicausal.svar.discovery.families import Families
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.search import OrderSearch
@@ -25,26 +25,23 @@ NARROWEST_SEARCH = 0.15
 @dataclass(frozen=True)
 class Windows:
     problem: Problem
-    effects: Floats  # (region, period, variable): the responses, less any region effects
     bandwidth: float
 
     @classmethod
     def of(cls, problem: Problem, bandwidth: float | None) -> "Windows":
-        """A window is too short to estimate region effects, so they come from a spline fit to all periods."""
-        fit = pilot(problem)
-        effects = problem.causes[..., : problem.variables]
-        if problem.is_panel:
-            fitted = np.einsum("rtv,tvj->rtj", problem.causes, fit.paths.weights[:-1])
-            effects = fitted + Smoother.splines(problem.present, 1).cleared(effects - fitted)
-        parents = [np.flatnonzero(column) for column in fit.paths.support[0].T]
-        return cls(problem, effects, bandwidth or choose_bandwidth(problem, effects, parents))
+        return cls(problem, bandwidth or choose_bandwidth(problem))
 
     def search(self) -> OrderSearch:
-        """The order search, on overlapping windows that share each row out between them."""
+        """The order search, on overlapping windows that share each row out between them.
+
+        A window is too short to estimate region effects, so a panel is searched on splines.
+        """
+        if self.problem.is_panel:
+            return OrderSearch(spline_families(self.problem))
         bandwidth = max(self.bandwidth, NARROWEST_SEARCH)
         smoother = Smoother.local(self.problem.present, bandwidth, self.targets(int(np.ceil(1 / bandwidth)) + 1))
         shared = replace(smoother, weight=smoother.weight / smoother.weight.sum(axis=0))
-        return OrderSearch(Families(self.problem, shared, self.effects))
+        return OrderSearch(Families(self.problem, shared))
 
     def targets(self, most: int = MOST_TARGETS) -> Floats:
         return even_targets(self.problem, most)
@@ -61,37 +58,31 @@ class LocalFit:
     """One response on its parents, in every window."""
 
     smoother: Smoother
-    columns: Floats  # (region, period, column): the parents, then the intercept
-    coefficients: Floats  # (window, column, term)
-    inverse: Floats  # (window, column * term, column * term)
+    columns: Floats  # (region, period, parent)
+    coefficients: Floats  # (window, parent, term)
+    inverse: Floats  # (window, parent * term, parent * term)
 
     @classmethod
-    def of(cls, smoother: Smoother, parents: Floats, effect: Floats) -> "LocalFit":
-        columns = np.dstack([parents, smoother.present])
+    def of(cls, smoother: Smoother, columns: Floats, effect: Floats) -> "LocalFit":
         width = columns.shape[2] * smoother.size
         products = smoother.products(np.dstack([columns, effect]))
-        inverse: Floats = np.linalg.inv(products[:, :width, :width] + smoother.ridge(width))
+        inverse = np.linalg.inv(products[:, :width, :width] + smoother.ridge(width)).astype(float)
         coefficients = inverse @ products[:, :width, width, None]
-        return cls(smoother, columns, coefficients.reshape(len(inverse), -1, smoother.size), inverse)
+        return cls(smoother, columns, coefficients.reshape(len(inverse), columns.shape[2], smoother.size), inverse)
 
     def at(self, window: Ints, offset: Floats, residuals: Floats) -> tuple[Floats, Floats]:
         """(period, parent) weights and sandwich standard errors, each `offset` periods from its `window`'s target."""
-        smoother = self.smoother
-        terms = np.column_stack([np.ones(len(offset)), offset])[:, : smoother.size]
+        smoother, shape = self.smoother, self.coefficients.shape
         squared = replace(smoother, weight=smoother.weight**2)
         usual = smoother.weight @ (residuals**2).sum(axis=0) / (smoother.information[:, 0, 0] + JITTER)
-        meats = [
-            usual[:, None, None] * squared.products(self.columns),
-            squared.products(self.columns * residuals[..., None]),
-        ]
-        covariances = (self.inverse @ np.stack(meats) @ self.inverse).reshape(
-            2, *self.coefficients.shape, -1, smoother.size
-        )
-        own = np.einsum("cwvkvl->cwvkl", covariances)[:, window]
-        variance = np.einsum("tk,ctvkl,tl->ctv", terms, own, terms).max(axis=0)
-        variance *= smoother.present.sum() / smoother.free_rows if len(smoother.present) > 1 else 1
-        weights = np.einsum("tvk,tk->tv", self.coefficients[window], terms)
-        return weights[:, :-1], np.sqrt(np.maximum(variance[:, :-1], 0))
+        steady = usual[:, None, None] * squared.products(self.columns)
+        meats = np.stack([steady, squared.products(self.columns * residuals[..., None])])
+        own = np.einsum("cwvkvl->cwvkl", (self.inverse @ meats @ self.inverse).reshape(2, *shape, *shape[1:]))
+        terms = np.column_stack([np.ones(len(offset)), offset])
+        variance = np.einsum("tk,ctvkl,tl->ctv", terms, own[:, window], terms).max(axis=0, initial=0)
+        if len(smoother.present) > 1:
+            variance *= smoother.present.sum() / smoother.free_rows
+        return np.einsum("tvk,tk->tv", self.coefficients[window], terms), np.sqrt(variance)
 
     def held_out(self, window: Ints, effect: Floats) -> Floats:
         """(region, period) errors in each period's `window` when that row alone is left out of the fit."""
@@ -110,20 +101,27 @@ def narrowest(problem: Problem) -> float:
     )
 
 
-def choose_bandwidth(problem: Problem, effects: Floats, parents: list[Ints]) -> float:
-    """Cross-validate the local fits on `parents`, weighting held-out errors by one narrow kernel at each target.
+def responses(problem: Problem, fit: SplineFit) -> Floats:
+    """(region, period, variable): the data less the intercept or the region effects of a fit to all periods."""
+    fitted = np.einsum("rtv,tvj->rtj", problem.causes, fit.paths.weights[:-1])
+    return fitted + Smoother.splines(problem, 1).cleared(problem.causes[..., : problem.variables] - fitted)
+
+
+def choose_bandwidth(problem: Problem) -> float:
+    """Cross-validate the local fits, weighting held-out errors by one narrow kernel at each target.
 
     Without that weight, the bandwidth that wins is that of the best fit to the whole series.
     """
-    periods = problem.present.shape[1]
+    periods, fit = problem.present.shape[1], quick_fit(problem)
+    effects = np.moveaxis(responses(problem, fit), 2, 0)
     targets = even_targets(problem, VALIDATION_TARGETS)
     window = nearest_target(targets, periods)
     weight = Smoother.local(problem.present, 1 / len(targets), targets).weight[window, np.arange(periods)]
 
     def loss(bandwidth: float) -> float:
         smoother, total = Smoother.local(problem.present, bandwidth, targets), 0.0
-        for effect, causes in zip(np.moveaxis(effects, 2, 0), parents, strict=True):
-            errors = LocalFit.of(smoother, problem.causes[..., causes], effect).held_out(window, effect)
+        for effect, parents in zip(effects, fit.parents, strict=True):
+            errors = LocalFit.of(smoother, problem.causes[..., parents.causes], effect).held_out(window, effect)
             total += np.log(np.sum(weight * errors**2) + JITTER)
         return total
 
