@@ -16,9 +16,11 @@ from epicausal.api.labelled import effects_frame
 from epicausal.api.what_if import policy_path, position, what_if
 from epicausal.effects.checks.record import Check
 from epicausal.effects.checks.run import run_checks
-from epicausal.errors import EpicausalError
+from epicausal.effects.uncertain import Uncertain
+from epicausal.errors import EpicausalError, unknown_name
 from epicausal.files import PathLike, atomic_folder
-from epicausal.reporting import estimate_sentences
+from epicausal.reporting import estimate_sentences, estimate_tables
+from epicausal.reporting.estimate_view import EstimateView
 from epicausal.spreadsheet import write_csv
 from epicausal.study.build import population_of
 from epicausal.study.drivers import filled
@@ -56,8 +58,24 @@ class Estimate:
         sentences = estimate_sentences.sentences(summary)
         return {**summary, "headline": sentences[0], "sentences": sentences}
 
+    @property
+    def view(self) -> EstimateView:
+        """What the figures, the text and the reports are made from."""
+        links = xr.concat([self._links(third) for third in ("early", "late")], "third")
+        tables = {check.name: check.table for check in self.checks}
+        return EstimateView(self.summary, self.panel, self.response, self.projection, self.averted, links, tables)
+
+    def _links(self, third: str) -> xr.DataArray:
+        """The same-period weights averaged over a third of the study, and zero where the interval includes it."""
+        graph, span = self.graph, self.figures["trend"][third]
+        periods = pd.Index(graph.times).slice_indexer(span["start"], span["end"])
+        weights = Uncertain(graph.weights, graph.deviations, graph.freedom, graph.jackknife)
+        mean, lower, upper = weights[periods, 0, : len(graph.names)].linear(lambda each: each.mean(axis=-3)).interval()
+        clear = np.where((lower > 0) | (upper < 0), mean, 0.0)
+        return graph.B.isel(time=0, drop=True).copy(data=clear).assign_coords(third=third)
+
     def __repr__(self) -> str:
-        return estimate_sentences.text(self.summary, self.response)
+        return estimate_tables.text(self.view)
 
     def to_frame(self) -> pd.DataFrame:
         """The columns time, horizon, component, estimate, lower and upper."""
@@ -92,18 +110,27 @@ class Estimate:
         population, supported = population_of(self.panel, self.options.roles), self.response["supported"].values
         return what_if(self.panel, study, self.graph, supported, path, (first, last), population, self.depletion)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the policy-effect curve."""
-        from epicausal.reporting.estimate_figures import effect_curve
+    def plot(self, kind: str = "effect", ax: "Axes | None" = None) -> "Axes":
+        """Draw one of the report's figures, on `ax` or on a new figure.
 
-        return effect_curve(self.summary, self.response, ax)
+        `kind` is effect, routes, response, counterfactual, outcome, policy, early or late (the graph), or a check.
+        """
+        from epicausal.reporting import estimate_figures
+        from epicausal.reporting.style import styled
+
+        if kind not in estimate_figures.KINDS:
+            raise unknown_name("figure", kind, estimate_figures.KINDS)
+        estimate_figures.KINDS[kind](self.view, ax := styled(ax))
+        return ax
 
     def write(self, folder: PathLike) -> None:
         """Write `effects.csv`, `summary.json`, `effect.png` and `result.nc`, all or none."""
+        from epicausal.reporting.estimate_figures import titled_effect
+
         with atomic_folder(folder) as scratch:
             write_csv(self.to_frame(), scratch / "effects.csv")
             (scratch / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
-            self.plot().figure.savefig(scratch / "effect.png")  # type: ignore[union-attr]
+            titled_effect(self.view).figure.savefig(scratch / "effect.png")  # type: ignore[union-attr]
             self.save(scratch / "result.nc")
 
     def save(self, path: PathLike) -> None:

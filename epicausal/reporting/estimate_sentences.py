@@ -1,59 +1,228 @@
 """An estimate in plain words. Every sentence follows from the summary's numbers and checks."""
 
-import textwrap
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
-import xarray as xr
+from epicausal.panel.log import counted
+from epicausal.reporting.units import HIGHEST, Interval, Summary, Units, amount, sign
 
-Summary = Mapping[str, Any]
-
-
-def dose(summary: Summary) -> float:
-    """The rise in the treatment that is reported: the whole of a 0-1 policy, and ten points of a 0-100 index."""
-    lowest, highest = summary["treatment_range"]
-    return float(10 ** np.floor(np.log10((highest - lowest) / 1.5) + 0.3))
-
-
-def shown(summary: Summary, effect: Any) -> Any:
-    """An effect for `dose`: in per cent on the log scale, and otherwise in the outcome's unit."""
-    return (
-        100 * np.expm1(np.minimum(effect * dose(summary), 50)) if summary["scale"] == "log" else effect * dose(summary)
-    )
-
-
-def _figure(summary: Summary, effect: float) -> str:
-    value = shown(summary, effect)
-    return f"{value:+.3g}" if summary["scale"] != "log" else f"{value:+,.0f}%" if abs(value) >= 1 else f"{value:+.1g}%"
-
-
-def _with_interval(summary: Summary, part: Summary) -> str:
-    estimate, lower, upper = (_figure(summary, part[name]) for name in ("estimate", "lower", "upper"))
-    return f"{estimate} (95% interval {lower} to {upper})"
+PARTS = ("behaviour", "transmission", "direct")
 
 
 def sentences(summary: Summary) -> list[str]:
-    """The headline first."""
-    average, trend, period = summary["average"], summary["trend"], summary["period"]
-    clear = average["lower"] > 0 or average["upper"] < 0
-    caveats = [check["caveat"] for check in summary["checks"] if check["status"] == "fail"]
-    change = f"{_with_interval(summary, average)} after {summary['horizon']} {period}s"
-    verb = "changed after" if summary["design"] == "before-after" else "changed with"
-    headline = (
-        f"'{summary['outcome']}' {verb if clear else 'showed no clear change with'} '{summary['treatment']}': {change}"
+    """The answer in three sentences, the headline first. Then the fade's parts, the total and the design."""
+    return [*answer(summary), *trend_parts(summary), *totals(summary), design(summary)]
+
+
+def answer(summary: Summary) -> list[str]:
+    """Did it work, through what, and is it wearing off?"""
+    return [headline(summary), routes(summary), trend(summary)]
+
+
+def headline(summary: Summary) -> str:
+    """Only a comparison of regions that passes every check speaks of a cause."""
+    units, average, caveats = Units.of(summary), summary["average"], failures(summary)
+    policy, outcome, when = quoted(summary["treatment"]), quoted(summary["outcome"]), after(summary)
+    raising, found = f"raising {policy} {units.rise}", units.phrase(average)
+    if compares_regions(summary):
+        question, finding = f"{raising} changed {outcome}", f"{found} {when}"
+    else:
+        question = f"{outcome} changed after {policy} did"
+        finding = f"{found} against the earlier dynamics, {when} with {policy} raised {units.rise}"
+    if not sign(average) and not units.known(average):
+        finding = "neither a size nor a direction"
+    if caveats.pop("timing", None):
+        claim = f"The data do not settle whether {question}: with the timing assumed here they show {finding}"
+        claim, link = f"{claim}, but with another timing the conclusion changes", "; also, "
+    elif sign(average) == 0:
+        claim, link = f"The data cannot tell whether {question}: they show {finding}", "; also, "
+    elif not compares_regions(summary):
+        claim, link = f"{question}: the data show {finding}", ", but "
+    else:
+        verb = "was followed by" if caveats else "led to"
+        claim, link = f"On average, {raising} {verb} {found} in {outcome} {when}", ", but "
+    return f"{claim}{link + '; '.join(caveats.values()) if caveats else ''}."
+
+
+def routes(summary: Summary) -> str:
+    units, mediators = Units.of(summary), joined([quoted(name) for name in summary["mediators"]])
+    if not mediators:
+        return "No mediator, such as mobility, was included, so the data cannot tell by what route any change came."
+    indirect, direct = summary["indirect"], summary["direct"]
+    verb, rest = ("came through", "by other routes") if compares_regions(summary) else ("went with", "apart from that")
+    if not (units.known(indirect) and units.known(direct)):
+        return f"The data cannot tell how much of any change {verb} {mediators}."
+    if not (sign(indirect) or sign(direct)):
+        return (
+            f"The data cannot tell whether any change {verb} {mediators} (95% interval {units.limits(indirect)}) "
+            f"or came {rest} (95% interval {units.limits(direct)})."
+        )
+    return _hedged(summary, f"{units.phrase(indirect)} {verb} {mediators}, and {units.phrase(direct)} {rest}.")
+
+
+def trend(summary: Summary) -> str:
+    units, found = Units.of(summary), summary["trend"]
+    subject = "the effect" if compares_regions(summary) else "the difference"
+    if found["verdict"] is None:
+        return "After a single switch everywhere at once, the data cannot tell whether a change is wearing off."
+    if found["verdict"] == "no clear change":
+        return f"There is no clear change in {subject} over time, {_detectable(summary)}."
+    early, late = found["early"], found["late"]
+    verb = "is wearing off" if found["verdict"] == "weakening" else "is growing stronger"
+    verb = "has reversed" if sign(early) * sign(late) < 0 else verb
+    return _hedged(
+        summary,
+        f"{subject} {verb}: from {units.phrase(early)} in the first third of the study to {units.phrase(late)} "
+        "in the last.",
     )
-    return [
-        headline + (f", but {'; '.join(caveats)}." if caveats else "."),
-        f"Direct: {_with_interval(summary, summary['direct'])}. Mediated: {_with_interval(summary, summary['indirect'])}.",
-        f"Trend: {trend['verdict']}.",
-        f"Averted: {summary['averted']}",
-        f"The design is {summary['design']}, on the {summary['scale']} scale, with a delay of {summary['delay']}.",
-    ]
 
 
-def text(summary: Summary, response: xr.Dataset) -> str:
-    """The sentences and a short table, for a terminal."""
-    table = response[["total", "total_lower", "total_upper"]].sel(horizon=summary["horizon"]).to_pandas().dropna()
-    lines = [*summary["sentences"], *(f"{c['name']} {c['status']}: {c['sentence']}" for c in summary["checks"])]
-    return "\n".join([*(textwrap.fill(line, 110) for line in lines), table.iloc[:: len(table) // 8 + 1].to_string()])
+def trend_parts(summary: Summary) -> list[str]:
+    """How much of a clear trend is the policy moving behaviour, behaviour mattering, and the other routes."""
+    found = summary["trend"]
+    if found["verdict"] not in ("weakening", "strengthening") or not summary["mediators"]:
+        return []
+    names, shares = part_names(summary), {part: found["parts"][part]["estimate"] / found["estimate"] for part in PARTS}
+    clear = [part for part in PARTS if sign(found["parts"][part])]
+    if not clear:
+        return [f"The data cannot tell whether that comes from {joined(list(names.values()), 'or')}."]
+    along = [f"{_share(shares[part])} comes from {names[part]}" for part in clear if shares[part] > 0]
+    against = [names[part] for part in clear if shares[part] < 0]
+    unclear = [names[part] for part in PARTS if part not in clear]
+    clauses = [joined(along)] * bool(along)
+    clauses += [f"some is offset by {joined(against)}"] * bool(against)
+    clauses += [f"no clear part comes from {joined(unclear, 'or')}"] * bool(unclear)
+    return [f"Of that {'fade' if found['verdict'] == 'weakening' else 'change'}, {'; '.join(clauses)}."]
+
+
+def part_names(summary: Summary) -> dict[str, str]:
+    """The three parts of a trend. A link is `less` or `more` only if its part and its route both go that way."""
+    found, mediators = summary["trend"], joined([quoted(name) for name in summary["mediators"]])
+
+    def how(part: str, route: str) -> str:
+        along = found["parts"][part]["estimate"] * (found["estimate"] or 0) > 0 or not sign(found["parts"][part])
+        towards = summary[route]["estimate"] * (found["estimate"] or 0)
+        if along and found["verdict"] == "weakening" and towards < 0:
+            return "less"
+        return "more" if along and found["verdict"] == "strengthening" and towards > 0 else "differently"
+
+    moving = f"{quoted(summary['treatment'])} moving {mediators}"
+    if not compares_regions(summary):
+        moving = f"{mediators} following {quoted(summary['treatment'])}"
+    return {
+        "behaviour": f"{moving} {how('behaviour', 'indirect')}",
+        "transmission": f"{mediators} mattering {how('transmission', 'indirect')}",
+        "direct": f"other routes mattering {how('direct', 'direct')}",
+    }
+
+
+def totals(summary: Summary) -> list[str]:
+    """The outcome with the policy at its lowest value against the observed one, and where that path is unsafe."""
+    found, outcome = summary["averted"], quoted(summary["outcome"])
+    held, observed = f"{quoted(summary['treatment'])} stays at {found['reference']:g}", found["observed"]
+    path = f"a path where {held}{'' if compares_regions(summary) else ' and the earlier dynamics go on'}"
+    actual = f"{observed:,.0f}" if abs(observed) >= 100 else f"{observed:.3g}"
+    actual += f" observed {span(summary, found)}"
+    if found["estimate"] is None or found["lower"] is None:
+        sentence = f"The data cannot tell what {outcome} would have totalled on {path}, against the {actual}."
+    elif sign(found) == 0:
+        higher = "far" if found["upper"] is None else amount(found["upper"], 2)
+        sentence = (
+            f"The data cannot tell whether {outcome} would have totalled more or less than the {actual} on {path} "
+            f"(95% interval {amount(found['lower'], 2)} less to {higher} more)."
+        )
+    elif counts_averted(summary):
+        sentence = _hedged(summary, f"{_gap(found)} {outcome} were averted, comparing the {actual} with {path}.")
+    else:
+        side = "more" if sign(found) > 0 else "less"
+        sentence = _hedged(summary, f"on {path}, {outcome} would have totalled {_gap(found)} {side} than the {actual}.")
+    return [sentence, *found["cautions"]]
+
+
+def counts_averted(summary: Summary) -> bool:
+    """Whether the counterfactual's total may be called cases averted."""
+    return compares_regions(summary) and summary["scale"] == "log" and sign(summary["averted"]) > 0
+
+
+def design(summary: Summary) -> str:
+    regions = counted(summary["regions"], "region")
+    if compares_regions(summary):
+        grouped = f" in {summary['clusters']:,} clusters" * (summary["clusters"] != summary["regions"])
+        kind = f"cross-region comparison of {regions}{grouped}"
+    else:
+        kind = f"before-after comparison in {regions}"
+    delay = f"a delay of {counted(summary['delay'], summary['period'])}" if summary["delay"] else "no delay"
+    return (
+        f"This is a {kind}, on the {summary['scale']} scale with {delay}, "
+        f"and the headline is the average {span(summary, summary['average'])}."
+    )
+
+
+def trust(summary: Summary) -> str:
+    """How the checks went."""
+    checks = summary["checks"]
+    judged, failed = sum(check["status"] != "not applicable" for check in checks), len(failures(summary))
+    tally = (
+        f"{failed} of the {judged} checks that apply failed." if failed else f"All {judged} checks that apply passed."
+    )
+    slow = any(check["name"] == "placebo" for check in checks)
+    return tally + ("" if slow else " The slow checks, with invented policies and other models, were not run.")
+
+
+def failures(summary: Summary) -> dict[str, str]:
+    """The caveat of each failed check, by its name."""
+    return {check["name"]: check["caveat"] for check in summary["checks"] if check["status"] == "fail"}
+
+
+def compares_regions(summary: Summary) -> bool:
+    return bool(summary["design"] == "cross-region")
+
+
+def after(summary: Summary) -> str:
+    """The horizon: `after 4 weeks`."""
+    horizon, period = summary["horizon"], summary["period"]
+    return f"after {counted(horizon, period)}" if horizon else f"in the same {period}"
+
+
+def span(summary: Summary, part: Interval) -> str:
+    """`from 2021-01-18 to 2021-09-06`, or `from period 3 to 36`."""
+    prefix = "" if isinstance(part["start"], str) else f"{summary['period']} "
+    return f"from {prefix}{part['start']} to {part['end']}"
+
+
+def quoted(name: object) -> str:
+    return f"'{name}'"
+
+
+def joined(words: Sequence[str], last: str = "and") -> str:
+    """`a, b and c`."""
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def _detectable(summary: Summary) -> str:
+    units, found = Units.of(summary), summary["trend"]
+    smallest = found["detectable"]
+    if smallest is None or (units.log and smallest * units.dose > HIGHEST / 2):
+        return "but these data are too few or too noisy to show one"
+    size = f"{units.size(smallest)} in {quoted(summary['outcome'])}"
+    missed = ", so even a complete fade could be missed" * (smallest > abs(found["early"]["estimate"]))
+    return f"but the smallest that these data could reliably show is a shift of {size}{missed}"
+
+
+def _gap(found: Interval) -> str:
+    """The size of a total whose interval excludes zero."""
+    if found["upper"] is None:
+        return f"at least {amount(found['lower'], 2)} (the data set no upper limit)"
+    near, far = (amount(limit, 2) for limit in sorted(abs(found[end]) for end in ("lower", "upper")))
+    return f"about {amount(found['estimate'], 2)} (95% interval {near} to {far})"
+
+
+def _share(share: float) -> str:
+    return "all" if share >= 0.975 else "a little" if share < 0.025 else f"about {5 * round(20 * share)}%"
+
+
+def _hedged(summary: Summary, claim: str) -> str:
+    return f"Taken at face value, {claim}" if failures(summary) else _capital(claim)
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]

@@ -1,9 +1,16 @@
 """One colour-blind-safe look for every figure. No pyplot, so no global state and no display."""
 
+import textwrap
+import unicodedata
+from functools import cache
+from io import BytesIO
+
 import numpy as np
-from matplotlib import dates, ticker
+from matplotlib import dates, font_manager, ticker
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's palette.
@@ -11,23 +18,72 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E0
 INK, GREY = "#222222", "#8A8A8A"
 SERIES = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY)
 
+# For the scripts that matplotlib's own font lacks, on Linux, macOS and Windows.
+OTHER_SCRIPTS = ("Noto Sans CJK JP", "Noto Sans Devanagari", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
+
+
+class _Figure(Figure):
+    """Draws names in any script that the machine has a font for, and shows itself in a notebook."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        for text in self.findobj(Text):
+            if not text.get_text().isascii():
+                text.set_fontfamily(_families())
+        super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(picture := BytesIO(), format="png", dpi=100)
+        return picture.getvalue()
+
+
+class _Axes(Axes):
+    def _repr_png_(self) -> bytes:
+        return self.figure._repr_png_()  # type: ignore[union-attr]
+
 
 def new_figure(width: float = 7.0, height: float = 3.6) -> Figure:
-    return Figure(figsize=(width, height), dpi=150, layout="constrained")
+    return _Figure(figsize=(width, height), dpi=150, layout="constrained")
 
 
-def styled(ax: Axes | None = None) -> Axes:
+def styled(ax: Axes | None = None, size: tuple[float, float] = (7.0, 3.6)) -> Axes:
     """Style the caller's axes, or those of a new figure."""
-    ax = ax or new_figure().add_subplot()
+    ax = ax or new_figure(*size).add_subplot(axes_class=_Axes)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color="#E6E6E6", linewidth=0.7)
     ax.set_axisbelow(True)
+    ax.tick_params(labelsize=9)
     return ax
 
 
+def key(ax: Axes) -> None:
+    """A legend above the axes and their title, where it can hide no data."""
+    height = 1.07 if ax.get_title("right") else 1.0
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, height),
+        ncols=2,
+        fontsize=8.5,
+        frameon=False,
+        borderaxespad=0,
+        columnspacing=1,
+        handlelength=1.6,
+    )
+
+
 def plain(text: object) -> str:
-    """Users' text, safe from matplotlib's mathtext."""
-    return str(text).replace("$", r"\$")
+    """Users' text, safe from matplotlib's mathtext, and free of the control characters that SVG forbids."""
+    kept = (" " if unicodedata.category(each) == "Cc" and each != "\n" else each for each in str(text))
+    return "".join(kept).replace("$", r"\$")
+
+
+def label(text: object, width: int, lines: int = 2) -> str:
+    """`plain` text in at most so many lines of `width` Latin letters. East Asian letters count double."""
+    whole = str(text)
+    wide = sum(unicodedata.east_asian_width(each) in "WF" for each in whole)
+    wrapped = textwrap.wrap(whole, max(width * len(whole) // max(len(whole) + wide, 1), 1))
+    if len(wrapped) > lines:
+        wrapped[lines - 1] = " ".join(wrapped[lines - 1 :])[: max(map(len, wrapped)) - 1] + "…"
+    return plain("\n".join(wrapped[:lines]))
 
 
 def time_axis(ax: Axes, times: ArrayLike) -> None:
@@ -37,4 +93,9 @@ def time_axis(ax: Axes, times: ArrayLike) -> None:
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     else:
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
+
+
+@cache
+def _families() -> list[str]:
+    return ["DejaVu Sans", *(name for name in OTHER_SCRIPTS if name in font_manager.get_font_names())]

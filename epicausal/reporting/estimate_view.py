@@ -1,0 +1,52 @@
+"""All that is shown of an estimate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from epicausal.reporting.estimate_sentences import compares_regions
+from epicausal.reporting.units import Summary, Units
+from epicausal.study.design import changed
+
+
+@dataclass(frozen=True)
+class EstimateView:
+    summary: Summary
+    panel: xr.Dataset
+    response: xr.Dataset
+    projection: xr.Dataset
+    averted: xr.Dataset
+    links: xr.DataArray  # (third, cause, effect): mean same-period weights early and late, zero where not clear
+    tables: Mapping[str, pd.DataFrame]  # each check's table
+
+    @property
+    def units(self) -> Units:
+        return Units.of(self.summary)
+
+    @property
+    def noun(self) -> str:
+        """A before-after comparison finds changes, and never effects."""
+        return "effect" if compares_regions(self.summary) else "change"
+
+    @property
+    def single_switch(self) -> bool:
+        return self.summary["trend"]["verdict"] is None
+
+    @property
+    def curve(self) -> xr.Dataset:
+        """The response at the summary's horizon. After a single switch, `time` counts the periods since it."""
+        curve = self.response.sel(horizon=self.summary["horizon"], drop=True)
+        if not self.single_switch:
+            return curve
+        switch = changed(self.panel[self.summary["treatment"]].values).argmax()
+        since = self.panel.indexes["time"].get_indexer(curve.indexes["time"]) - switch
+        return curve.assign_coords(time=since).isel(time=np.flatnonzero(since >= 0))
+
+    @property
+    def clock(self) -> str:
+        """What the curve's `time` is."""
+        period = self.summary["period"].capitalize()
+        return f"{period}s since the switch" if self.single_switch else f"{period} of the policy change"

@@ -1,0 +1,98 @@
+"""Effects and totals as a reader meets them: for a named dose, in per cent, and rounded without changing sign."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Summary = Mapping[str, Any]
+Interval = Mapping[str, Any]  # estimate, lower and upper, any of which may be None
+
+ENDS = ("estimate", "lower", "upper")
+CANNOT_TELL = "cannot tell"
+# On the log scale, a size means nothing if its limits differ a hundredfold, or lie outside -99.9% to +10,000%.
+WIDEST, LOWEST, HIGHEST = np.log(100), np.log(0.001), np.log(101)
+
+
+@dataclass(frozen=True)
+class Units:
+    """Turns effects for one unit of treatment, on the model's scale, into effects for `dose`."""
+
+    log: bool
+    dose: float
+    rise: str  # the dose in words: "from 0 to 1" or "by 10"
+
+    @classmethod
+    def of(cls, summary: Summary) -> "Units":
+        """The whole of a policy that spans one unit, and otherwise a power of ten well inside its range."""
+        lowest, highest = summary["treatment_range"]
+        span, log = round(highest - lowest, 12) or highest - lowest, summary["scale"] == "log"
+        if span == 1:
+            return cls(log, 1.0, f"from {lowest:g} to {highest:g}")
+        dose = 1.0 if 1 < span < 2 else float(10 ** np.floor(np.log10(span / 2)))
+        return cls(log, dose, f"by {amount(dose)}")
+
+    def shown(self, effect: Any) -> Any:
+        """In per cent on the log scale, and otherwise in the outcome's unit."""
+        return 100 * np.expm1(np.minimum(effect * self.dose, 50)) if self.log else effect * self.dose
+
+    def known(self, part: Interval) -> bool:
+        """Whether the data say anything of the size."""
+        if any(part[end] is None or not np.isfinite(part[end]) for end in ENDS):
+            return False
+        lower, upper = part["lower"] * self.dose, part["upper"] * self.dose
+        return not self.log or bool(upper - lower <= WIDEST and lower >= LOWEST and upper <= HIGHEST)
+
+    def size(self, effect: float) -> str:
+        """Without its sign. Only zero is written as zero, and no fall as 100%."""
+        value = float(self.shown(effect))
+        if not self.log:
+            return amount(value)
+        return f"{abs(value):.1f}%" if value < -99 else f"{amount(value, 2 if abs(value) < 100 else 3)}%"
+
+    def signed(self, effect: float) -> str:
+        return ("+" if effect > 0 else "-" if effect < 0 else "") + self.size(effect)
+
+    def limits(self, part: Interval) -> str:
+        return f"{self.signed(part['lower'])} to {self.signed(part['upper'])}"
+
+    def cell(self, part: Interval) -> str:
+        """For a table: `-44% (-47% to -42%)`."""
+        if self.known(part):
+            return f"{self.signed(part['estimate'])} ({self.limits(part)})"
+        return self.phrase(part) if sign(part) else CANNOT_TELL
+
+    def phrase(self, part: Interval) -> str:
+        """For a sentence: `a fall of 44% (95% interval 42% to 47%)`."""
+        direction = sign(part)
+        if direction == 0:
+            if not self.known(part):
+                return "a change of unknown size and direction"
+            return f"no clear change ({self.signed(part['estimate'])}, 95% interval {self.limits(part)})"
+        kind, near, far = ("a rise", "lower", "upper") if direction > 0 else ("a fall", "upper", "lower")
+        if not self.known(part):
+            least = np.clip(part[near], LOWEST / self.dose, HIGHEST / self.dose) if self.log else part[near]
+            return f"{kind} of uncertain size (at least {self.size(least)})"
+        return (
+            f"{kind} of {self.size(part['estimate'])} (95% interval {self.size(part[near])} to {self.size(part[far])})"
+        )
+
+
+def sign(part: Interval) -> int:
+    """1 or -1 where the interval excludes zero, and otherwise 0."""
+    return int((part["lower"] or 0) > 0) - int((part["upper"] or 0) < 0)
+
+
+def interval_of(values: Mapping[Any, Any], name: str) -> dict[str, float]:
+    """`name`, `name_lower` and `name_upper` of a table's row or a Dataset's point."""
+    return {end: float(values[name + limit]) for end, limit in zip(ENDS, ("", "_lower", "_upper"), strict=True)}
+
+
+def amount(value: float, digits: int = 3) -> str:
+    """The size of `value` to so many significant digits: `0.0123`, `12,300`, `1.23 million`."""
+    rounded = float(f"{abs(value):.{digits}g}")
+    for unit, word in ((1e9, "billion"), (1e6, "million")):
+        if unit <= rounded < 1000 * unit:
+            return f"{rounded / unit:g} {word}"
+    return f"{rounded:,g}"
