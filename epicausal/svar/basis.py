@@ -1,7 +1,7 @@
 """The `basis` method: each equation is a penalised regression on splines in time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from epicausal.svar.equations import Equation, equation_for
 from epicausal.svar.extras import Evidence, add_extras
 from epicausal.svar.feedback import assemble, build_reaction
 from epicausal.svar.graph import DynamicGraph
-from epicausal.svar.pilot import canonical_order, sample_regions
+from epicausal.svar.pilot import canonical_order, fit_noise, sample_regions, stiff_outcome
 from epicausal.svar.plan import Plan
 from epicausal.svar.regression import build_regression, require_rows
 from epicausal.svar.solve import Solution, solve
 
 # More clusters than this are left out several at a time.
 MAX_GROUPS = 128
+TRIAL_ROWS = 32_000
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,19 @@ def fit_basis(plan: Plan, simplify: Callable[[Equation], Equation] = lambda equa
         jackknife=left_out,
     )
     return Fit(plan, graph, tuple(solutions), tuple(evidence), groups)
+
+
+def with_settled_noise(plan: Plan) -> Plan:
+    """Where the level feeds back, as in epidemics that come in waves, choose the noise again with that term."""
+    if plan.study.pooled or plan.study.scale != "log":
+        return plan
+    some = subset(plan.study, sample_regions(plan.study, TRIAL_ROWS))
+    trial = fit_basis(replace(plan, study=some), lambda equation: equation.stiff(4, ["level", "depletion"]))
+    kept = [found.extra for found in trial.evidence if found.kept]
+    if "level" not in kept:
+        return plan
+    pilot = build_regression(subset(some, sample_regions(some)), stiff_outcome(some, plan.lags, kept))
+    return replace(plan, noise=fit_noise(pilot, pooled=False))
 
 
 def _jackknife_groups(study: Study) -> Ints:

@@ -28,6 +28,12 @@ class Term:
     free: int = 1  # how many of those have no penalty
     extra: Extra | None = None  # set on terms that stay only where the data show them
     early: int | None = None  # set on the next period's value of that term, whose weight is a share of that term's
+    baseline: int | None = None  # set where the term is that variable's level in a region's first periods
+
+    @property
+    def is_lagged(self) -> bool:
+        """Whether the term's series is what its mix says."""
+        return self.early is None and self.baseline is None
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class Equation:
 
     def stiff(self, size: int, extras: Collection[Extra] = ()) -> "Equation":
         """A cheaper equation: terms with a free trend keep `size` columns, and other variables' terms are constant."""
-        terms = [term for term in self.terms if term.early is None and term.extra in (None, *extras)]
+        terms = [term for term in self.terms if term.is_lagged and term.extra in (None, *extras)]
         sizes = [size if term.free > 1 or not term.mix.any() else 1 for term in terms]
         return replace(self, terms=tuple(replace(t, size=min(t.size, s)) for t, s in zip(terms, sizes, strict=True)))
 
@@ -74,6 +80,9 @@ def equation_for(study: Study, target: int, parents: Sequence[int], lags: int) -
     terms += [Term(mix) for mix in unit[:, study.burden + 1 :].reshape(-1, *unit.shape[2:])]
     if growth and study.delay > 0:
         terms += early
+    if growth and not study.pooled:
+        # Where only a mediator's changes matter, a drifting weight on its level would invent regional trends.
+        terms += [Term(0 * unit[0, 0], line, line, baseline=parent) for parent in parents]
     if frequent:
         terms.append(Term(0 * unit[0, 0], basis))
     if not study.pooled and lags > 0:

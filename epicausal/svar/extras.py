@@ -43,7 +43,7 @@ class Evidence:
 
 
 def add_extras(study: Study, solutions: Sequence[Solution], sample: Ints) -> tuple[list[Solution], list[Evidence]]:
-    """Apply the corrections, then drop an unclear extra or add the clearest, in all equations, until neither is left."""
+    """Apply the corrections, then drop an unclear extra or add a clear one, in all equations, until none is left."""
     bar = stdtrit(max(len(solutions[0].grams) - 1, 1), ndtr(SHOWN))
     tried: set[Extra] = set()
     while True:
@@ -54,7 +54,8 @@ def add_extras(study: Study, solutions: Sequence[Solution], sample: Ints) -> tup
         )
         clear = [found.extra for found in evidence if found.strength >= bar]
         changes = [found.extra for found in evidence[::-1] if found.kept and found.extra not in clear]
-        changes += [extra for extra in clear if extra not in tried]
+        # The outcome's own dynamics come first, since without them a policy that outlasts a wave looks fatigued.
+        changes += sorted((extra for extra in clear if extra not in tried), key=lambda extra: extra == "fatigue")
         if not changes:
             return solutions, evidence
         tried.add(changes[0])

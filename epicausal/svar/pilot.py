@@ -1,11 +1,13 @@
 """Quick fits with stiff curves that settle the noise, the lags and the mediators' order."""
 
+from collections.abc import Collection
+
 import numpy as np
 from scipy.optimize import minimize
 
 from epicausal.arrays import Floats, Ints
 from epicausal.study.study import Study
-from epicausal.svar.equations import Equation, equation_for
+from epicausal.svar.equations import Equation, Extra, equation_for
 from epicausal.svar.noise import Noise
 from epicausal.svar.penalised import JITTER
 from epicausal.svar.regression import Regression, build_regression, cross_products
@@ -26,17 +28,17 @@ def canonical_order(study: Study) -> Ints:
     return np.lexsort([np.nansum(np.diff(outcome) ** 2, axis=1), np.nansum(outcome, axis=1).astype(np.float32)])
 
 
-def sample_regions(study: Study) -> Ints:
+def sample_regions(study: Study, rows: int = PILOT_ROWS) -> Ints:
     """Regions spread evenly from the lowest outcome to the highest, among those with complete rows."""
     usable = np.isfinite(study.values).all(axis=0).sum(axis=1)
     order = canonical_order(study)
     order = order[usable[order] >= usable.max() / 4]
-    wanted = max(PILOT_ROWS // len(study.times), MIN_PILOT_REGIONS)
+    wanted = max(rows // len(study.times), MIN_PILOT_REGIONS)
     return order[np.linspace(0, len(order) - 1, min(wanted, len(order))).round().astype(int)]
 
 
-def stiff_outcome(study: Study, lags: int) -> Equation:
-    return equation_for(study, study.outcome, study.mediators, lags).stiff(2 if study.pooled else 4)
+def stiff_outcome(study: Study, lags: int, extras: Collection[Extra] = ()) -> Equation:
+    return equation_for(study, study.outcome, study.mediators, lags).stiff(2 if study.pooled else 4, extras)
 
 
 def to_noise(point: Floats) -> Noise:

@@ -9,7 +9,7 @@ from epicausal.errors import EpicausalError
 from epicausal.study.absorb import absorb
 from epicausal.study.drivers import filled
 from epicausal.study.study import TREATMENT, Study
-from epicausal.svar.equations import Equation
+from epicausal.svar.equations import Equation, Term
 from epicausal.svar.noise import Filter, Noise, make_filter
 from epicausal.svar.penalised import FREE
 from epicausal.svar.splines import spline_basis
@@ -90,17 +90,16 @@ def build_regression(study: Study, equation: Equation) -> Regression:
     rows = study.rows(lags)
     own = np.zeros_like(equation.anchor)
     own[0, equation.target] = 1
-    mixes = [term.mix for term in equation.terms] + [own - equation.anchor]
-
+    terms = [*equation.terms, Term(own - equation.anchor)]
     periods = len(study.times[rows])
-    series = np.zeros((len(mixes), len(study.regions), periods))
-    ahead = [term.early is not None for term in equation.terms] + [False]
-    for total, mix, early in zip(series, mixes, ahead, strict=True):
-        if early:
-            total += filled(study.values[mix[0].argmax()])[:, 1:][:, rows]
-            continue
-        for lag, variable in np.argwhere(mix):
-            total += mix[lag, variable] * study.values[variable, :, rows.start - lag : rows.stop - lag]
+    series = np.zeros((len(terms), len(study.regions), periods))
+    for total, term in zip(series, terms, strict=True):
+        if term.early is not None:
+            total += filled(study.values[term.mix[0].argmax()])[:, 1:][:, rows]
+        elif term.baseline is not None:
+            total += filled(study.values[term.baseline])[:, : lags + 1].mean(axis=1, keepdims=True)
+        for lag, variable in np.argwhere(term.mix * term.is_lagged):
+            total += term.mix[lag, variable] * study.values[variable, :, rows.start - lag : rows.stop - lag]
     present = np.isfinite(series).all(axis=0)
     np.copyto(series, 0.0, where=~present)
 
@@ -111,7 +110,7 @@ def build_regression(study: Study, equation: Equation) -> Regression:
     else:
         origin = np.nanmean(study.values, axis=(1, 2))
         origin[TREATMENT] = filled(study.treatment)[0, 0]
-        centre = np.array([(mix @ origin).sum() if mix.any() else -1.0 for mix in mixes])[:, None, None]
+        centre = np.array([(term.mix @ origin).sum() if term.mix.any() else -1 for term in terms])[:, None, None]
     before = np.einsum("jrt,jrt->j", series, series)
     series -= centre
     series *= present
@@ -134,7 +133,7 @@ def build_regression(study: Study, equation: Equation) -> Regression:
 
 def require_rows(regression: Regression) -> Regression:
     """Refuse a regression that would leave next to nothing for its residuals."""
-    terms = sum(term.extra is None and term.early is None for term in regression.equation.terms)
+    terms = sum(term.extra is None and term.is_lagged for term in regression.equation.terms)
     if regression.free_rows < terms + SPARE_ROWS:
         raise EpicausalError(
             f"There are too few periods with complete data: {regression.present.sum()} rows have every column and "

@@ -13,7 +13,7 @@ from epicausal.svar.regression import Regression, cross_products
 # Directions of smoothing bias below this share of a coefficient's variance are dropped.
 NEGLIGIBLE = 1e-2
 # The variance of a bend that may have gone undetected, in units of its sampling variance.
-UNDETECTED = 0.15
+UNDETECTED = 0.25
 # The short-panel correction rests on a linear model of the policy's reaction, and may be off by this share.
 BIAS_ERROR = 0.5
 

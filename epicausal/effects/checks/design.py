@@ -72,7 +72,7 @@ def concurrent(subject: Subject) -> Check:
     tied = table[table["tied"]].sort_values("switches shared", ascending=False, kind="stable")["column"].tolist()
     names = ", ".join(f"'{name}'" for name in tied[:3]) + (f" and {len(tied) - 3} more" if len(tied) > 3 else "")
     sentence = (
-        f"{names} changed within {NEARBY} {subject.period}s of the policy, or in step with it, and may share the credit."
+        f"{names} changed within {NEARBY} {subject.period}s of the policy, or along with it, and may share the credit."
         if tied
         else "No other policy or covariate in the data changed together with this one."
     )

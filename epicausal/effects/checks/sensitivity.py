@@ -15,7 +15,7 @@ WEAK_CONFOUNDER = 0.03
 
 
 def timing(subject: Subject) -> Check:
-    base = subject.total_only
+    base = subject.quick
     if base.lags == 0:
         return skipped("timing", "A model with no lags has no timing to vary.")
     delay = base.study.delay
@@ -56,7 +56,7 @@ def specification(subject: Subject) -> Check:
 
 
 def influence(subject: Subject) -> Check:
-    average, base = subject.response.average, subject.total_only
+    average, base = subject.response.average, subject.quick
     periods = len(base.study.times)
     cuts = sorted({max(periods // 10, 1), max(periods // 5, 1)}) if subject.thorough else []
     variants = {
@@ -77,11 +77,8 @@ def influence(subject: Subject) -> Check:
     if len(table) == 1:
         return skipped("influence", "There are too few independent places to leave one out.")
     failed = not dissenting(deciding).empty
-    sentence = (
-        f"The conclusion changes: {first_dissent(deciding)}."
-        if failed
-        else f"The conclusion does not rest on {' or '.join(['one place'] * bool(average.jackknife) + ['the end date'] * bool(cuts))}."
-    )
+    tried = " or ".join(["one place"] * bool(average.jackknife) + ["the end date"] * bool(cuts))
+    sentence = f"The conclusion {f'changes: {first_dissent(deciding)}' if failed else f'does not rest on {tried}'}."
     return judged("influence", failed, sentence, table, "one place or the end date decides the conclusion")
 
 

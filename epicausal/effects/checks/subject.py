@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -59,7 +60,7 @@ class Subject:
     def study(self) -> Study:
         return self.fit.plan.source
 
-    @property
+    @cached_property
     def total_only(self) -> Variant:
         """A quick fit of the total effect, with no mediators and this fit's settings."""
         study, plan = self.study, self.fit.plan
@@ -69,8 +70,10 @@ class Subject:
         bare.values[bare.outcome][np.isnan(study.values[study.mediators]).any(axis=0)] = np.nan
         return Variant(bare, plan.lags, study.delay + self.response.step, plan.noise, extras)
 
-    def varied(self, study: Study) -> Variant:
-        return replace(self.total_only, study=study)
+    @property
+    def quick(self) -> Variant:
+        """`total_only`, except in a single series, where mediators are cheap and change the answer."""
+        return replace(self.total_only, study=self.study) if self.fit.plan.study.pooled else self.total_only
 
     def compare(self, variants: Mapping[str, Variant], label: str) -> pd.DataFrame:
         """One row for this estimate, then one for each variant that can be fitted."""
