@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import binary_propagation
 from scipy.special import erf, expit
 
 from epicausal.arrays import Floats, Mask
@@ -11,8 +12,9 @@ from epicausal.svar.discovery.families import Families, Family, without
 from epicausal.svar.discovery.noise import crowding, unevenness
 from epicausal.svar.discovery.problem import Found, Problem
 
-# An edge is shown in the periods where its weight is this many standard errors from zero.
-CLEAR = 2.5
+# An edge is shown where its weight is `CLEAR` standard errors from zero, in runs of periods that reach `PEAK`.
+CLEAR = 2.0
+PEAK = 3.0
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ class Paths:
         weights, errors = problem.in_units(self.weights), problem.in_units(self.errors)
         score = np.abs(weights) / np.where(errors > 0, errors, np.inf)
         confidence = self.support.reshape(weights.shape) * erf(score / np.sqrt(2))
-        kept = (score >= CLEAR) | problem.required
+        along_time = np.pad(np.ones((3, 1, 1, 1), dtype=bool), [(0, 0), *[(1, 1)] * 3])
+        kept = binary_propagation(score >= PEAK, along_time, score >= CLEAR) | problem.required
         return Found(np.where(kept, weights, 0.0), errors, confidence, problem.directed(kept, settled), settings)
 
 

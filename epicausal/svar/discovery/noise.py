@@ -8,7 +8,7 @@ from epicausal.svar.order import departures, standardised
 STRETCHES = (2, 4, 8)
 ROWS_PER_STRETCH = 12
 # Prices in deviance: of letting the noise differ from a steady Gaussian, and of each stretch's own variance.
-ENTRY_PRICE = 8.0
+ENTRY_PRICE = 12.0
 STRETCH_PRICE = 3.0
 MOST_OFFSETS = 8
 
