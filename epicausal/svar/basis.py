@@ -73,13 +73,13 @@ def fit_basis(plan: Plan, simplify: Callable[[Equation], Equation] = lambda equa
 
 
 def with_settled_noise(plan: Plan) -> Plan:
-    """Where the level feeds back, as in epidemics that come in waves, choose the noise again with that term."""
+    """Where past cases slow growth, as in epidemics that come in waves, choose the noise again with those terms."""
     if plan.study.pooled or plan.study.scale != "log":
         return plan
     some = subset(plan.study, sample_regions(plan.study, TRIAL_ROWS))
     trial = fit_basis(replace(plan, study=some), lambda equation: equation.stiff(4, ["level", "depletion"]))
     kept = [found.extra for found in trial.evidence if found.kept]
-    if "level" not in kept:
+    if not kept:
         return plan
     pilot = build_regression(subset(some, sample_regions(some)), stiff_outcome(some, plan.lags, kept))
     return replace(plan, noise=fit_noise(pilot, pooled=False))
