@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from epicausal.arrays import Floats
 from epicausal.study.drivers import filled
 from epicausal.study.study import TREATMENT
 from epicausal.svar.basis import Fit, fit_basis
@@ -28,6 +29,8 @@ def fit_encoded(start: Fit, seed: int, device: str) -> Fit:
         seed=seed,
         device=device,
     )
+    if not scales.curved.any():
+        return start
     values = study.values.copy()
     values[:variables, :, :periods] = np.moveaxis(scales.latent, -1, 0)
     encoded = replace(study, values=values)
@@ -35,10 +38,21 @@ def fit_encoded(start: Fit, seed: int, device: str) -> Fit:
     noise = start.plan.noise if study.pooled else make_plan(encoded, lags, order).noise
     fit = fit_basis(replace(start.plan, study=encoded, noise=noise))
 
-    slope = np.ones((fit.graph.weights.shape[2], periods))
+    weights = fit.graph.weights
+    slope = np.ones((weights.shape[2], periods))
     seen = np.where(np.isfinite(scales.latent), scales.slope, np.nan)
     slope[:variables] = filled(np.array([pd.DataFrame(each).mean() for each in np.moveaxis(seen, -1, 0)]))
-    causes = np.stack([slope[:, lags - lag : periods - lag].T for lag in range(lags + 1)], axis=1)
-    jacobian = causes[:, :1, None, :variables] / causes[..., None]
-    graph = replace(fit.graph, weights=fit.graph.weights * jacobian, deviations=fit.graph.deviations * jacobian)
-    return replace(fit, graph=graph)
+    doubt = np.zeros((len(scales.doubt), *slope.shape))
+    doubt[:, :variables] = scales.doubt.swapaxes(1, 2)
+
+    def effect_less_cause(series: Floats) -> Floats:
+        """(..., cause, period) to (..., time, 1 + lags, cause, effect)."""
+        causes = np.stack(
+            [series[..., lags - lag : periods - lag].swapaxes(-1, -2) for lag in range(lags + 1)], axis=-2
+        )
+        return causes[..., :1, None, :variables] - causes[..., None]
+
+    # Ratios of mean slopes cancel along a path, so a mediator's scale leaves the total effect as it is.
+    jacobian = np.exp(effect_less_cause(np.log(slope)))
+    deviations = np.concatenate([fit.graph.deviations, weights * effect_less_cause(doubt)])
+    return replace(fit, graph=replace(fit.graph, weights=weights * jacobian, deviations=deviations * jacobian))

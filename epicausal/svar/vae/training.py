@@ -14,7 +14,7 @@ from epicausal.svar.graph import DynamicGraph
 from epicausal.svar.rows import complete_rows
 from epicausal.svar.tensors import as_array, cycle_cost, usable_device
 from epicausal.svar.vae.model import BasisVae, Batch
-from epicausal.svar.vae.networks import Autoencoder, place_knots
+from epicausal.svar.vae.networks import HIDDEN, Autoencoder, place_knots, slope_doubt
 
 BATCH_ROWS = 5000
 FEWEST_REGIONS = 10
@@ -32,6 +32,7 @@ class Scales:
 
     latent: Floats  # (region, time, variable): the encoded data, with the data's mean and variance
     slope: Floats  # (region, time, variable): the decoder's derivative there
+    doubt: Floats  # (direction, time, variable): deviations of the log of each period's mean slope
     curved: Mask  # (variable,): which scales are nonlinear
     gain: Floats  # (variable,): the ELBO a row with every free scale nonlinear, minus that with none
 
@@ -60,7 +61,7 @@ def learn_scales(
     free = np.array([index not in fixed and not _is_tied(values[..., index]) for index in range(variables)])
     latent, slope = values.copy(), np.ones_like(values)
     if not free.any():
-        return Scales(latent, slope, free, np.zeros(variables))
+        return Scales(latent, slope, np.zeros((0, *values.shape[1:])), free, np.zeros(variables))
 
     def tensor(array: Floats | Mask) -> Tensor:
         return torch.tensor(array, dtype=torch.float64, device=place)
@@ -74,14 +75,22 @@ def learn_scales(
     draws = tensor(rng.normal(size=(*complete.shape, variables)))
     networks, curved, gain = _compete(model, draws, free, GAIN + EVIDENCE / max(complete.sum(), 1))
 
-    with torch.no_grad():
-        chunks = tensor(standard).split(max(10 * BATCH_ROWS // values.shape[1], 1))
-        encoded = np.concatenate([as_array(networks.encode(chunk)) for chunk in chunks])[..., curved]
-        stretch = np.concatenate([as_array(networks.log_stretch(chunk).exp()) for chunk in chunks])[..., curved]
-    spread = np.nanstd(encoded, axis=(0, 1))
-    latent[..., curved] = centre[curved] + unit[curved] * (encoded - np.nanmean(encoded, axis=(0, 1))) / spread
-    slope[..., curved] = np.where(np.isnan(encoded), np.nan, spread / stretch)
-    return Scales(latent, slope, curved, gain)
+    doubt = np.zeros((curved.sum(), HIDDEN + 1, *values.shape[1:]))
+    encoded, log_stretch, segment = _apply(networks, tensor(standard))
+    for number, index in enumerate(np.flatnonzero(curved)):
+        own = encoded[..., index]
+        latent[..., index] = centre[index] + unit[index] * (own - np.nanmean(own)) / np.nanstd(own)
+        slope[..., index] = np.where(np.isnan(own), np.nan, np.nanstd(own) * np.exp(-log_stretch[..., index]))
+        doubt[number, ..., index] = slope_doubt(segment[..., index].astype(int), slope[..., index], complete.sum())
+    return Scales(latent, slope, doubt.reshape(-1, *values.shape[1:]), curved, gain)
+
+
+@torch.no_grad()
+def _apply(networks: Autoencoder, values: Tensor) -> list[Floats]:
+    """The encoded `values`, their log stretch and their segments, a few regions at a time to bound the memory."""
+    chunks = values.split(max(10 * BATCH_ROWS // values.shape[1], 1))
+    steps = (networks.encode, networks.log_stretch, networks.segment)
+    return [np.concatenate([as_array(step(chunk)) for chunk in chunks]) for step in steps]
 
 
 def train(model: BasisVae, draws: Tensor, modelled: Mask, curved: Mask) -> Floats:
