@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import partial
 from io import StringIO
 from typing import TYPE_CHECKING, Any
 
@@ -77,6 +78,11 @@ class Estimate:
     def __repr__(self) -> str:
         return estimate_tables.text(self.view)
 
+    def _repr_html_(self) -> str:
+        from epicausal.reporting import compose, render
+
+        return render.fragment(compose.estimate_page(self.view))
+
     def to_frame(self) -> pd.DataFrame:
         """The columns time, horizon, component, estimate, lower and upper."""
         return effects_frame(self.response)
@@ -115,12 +121,16 @@ class Estimate:
 
         `kind` is effect, routes, response, counterfactual, outcome, policy, early or late (the graph), or a check.
         """
-        from epicausal.reporting import estimate_figures
+        from epicausal.reporting.check_figures import CHECKS
+        from epicausal.reporting.estimate_figures import KINDS
         from epicausal.reporting.style import styled
 
-        if kind not in estimate_figures.KINDS:
-            raise unknown_name("figure", kind, estimate_figures.KINDS)
-        estimate_figures.KINDS[kind](self.view, ax := styled(ax))
+        view = self.view
+        drawings = {name: partial(draw, view) for name, draw in KINDS.items()}
+        drawings |= {name: partial(CHECKS[name].draw, view, table) for name, table in view.tables.items() if len(table)}
+        if kind not in drawings:
+            raise unknown_name("figure", kind, drawings)
+        drawings[kind](ax := styled(ax))
         return ax
 
     def write(self, folder: PathLike) -> None:

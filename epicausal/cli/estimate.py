@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from epicausal.cli.options import data_options, print_notes
+from epicausal.cli.report import report_option, write_report
 
 
 @click.command()
@@ -26,9 +27,12 @@ from epicausal.cli.options import data_options, print_notes
 @click.option("--seed", type=int, default=0, show_default=True, help="For the VAE and the placebos.")
 @click.option("--device", default="cpu", show_default=True, help="The torch device for the VAE.")
 @click.option("--out", metavar="DIR", help="Write effects.csv, summary.json, effect.png and result.nc here.")
+@report_option
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @data_options
-def estimate(data: str | None, out: str | None, as_json: bool, no_mediators: bool, **options: Any) -> None:
+def estimate(
+    data: str | None, out: str | None, report: bool, as_json: bool, no_mediators: bool, **options: Any
+) -> None:
     """Estimate a policy's effect over time, and what it acts through.
 
     DATA is a file, or a name from `epicausal datasets`. Left out, it is a simulated example.
@@ -44,3 +48,5 @@ def estimate(data: str | None, out: str | None, as_json: bool, no_mediators: boo
     if out is not None:
         result.write(out)
     click.echo(json.dumps(result.summary, indent=2) if as_json else repr(result))
+    if report:
+        write_report(result, out)

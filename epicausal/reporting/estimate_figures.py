@@ -14,7 +14,7 @@ from epicausal.reporting.estimate_tables import components
 from epicausal.reporting.estimate_view import EstimateView
 from epicausal.reporting.graph_figures import plot_graph
 from epicausal.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, RED, key, label, styled, time_axis
-from epicausal.reporting.units import HIGHEST, Units
+from epicausal.reporting.units import HIGHEST, LIMITS, Units
 
 COLOURS = {"total": BLUE, "indirect": GREEN, "direct": ORANGE}
 DASHES = {"total": "-", "indirect": "--", "direct": ":"}
@@ -160,7 +160,7 @@ def _ribbon(
     ax: Axes, x: np.ndarray, units: Units, data: xr.Dataset, name: str, colour: str, legend: str, dashes: str = "-"
 ) -> None:
     """A line with its interval. Gaps stay blank, and a point between two gaps gets a bar."""
-    middle, lower, upper = (units.shown(data[name + limit].values) for limit in ("", "_lower", "_upper"))
+    middle, lower, upper = (units.shown(data[name + limit].values) for limit in LIMITS)
     ax.fill_between(x, lower, upper, color=colour, alpha=0.22, linewidth=0)
     ax.plot(x, middle, color=colour, linestyle=dashes, linewidth=1.8, label=legend)
     known = np.pad(np.isfinite(middle), 1)

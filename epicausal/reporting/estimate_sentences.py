@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from epicausal.panel.log import counted
-from epicausal.reporting.units import HIGHEST, Interval, Summary, Units, amount, sign
+from epicausal.reporting.units import HIGHEST, Interval, Summary, Units, amount, exact, sign
 
 PARTS = ("behaviour", "transmission", "direct")
 
@@ -120,8 +120,7 @@ def totals(summary: Summary) -> list[str]:
     found, outcome = summary["averted"], quoted(summary["outcome"])
     held, observed = f"{quoted(summary['treatment'])} stays at {found['reference']:g}", found["observed"]
     path = f"a path where {held}{'' if compares_regions(summary) else ' and the earlier dynamics go on'}"
-    actual = f"{observed:,.0f}" if abs(observed) >= 100 else f"{observed:.3g}"
-    actual += f" observed {span(summary, found)}"
+    actual = f"{exact(observed)} observed {span(summary, found)}"
     if found["estimate"] is None or found["lower"] is None:
         sentence = f"The data cannot tell what {outcome} would have totalled on {path}, against the {actual}."
     elif sign(found) == 0:

@@ -9,9 +9,9 @@ import xarray as xr
 from epicausal.panel.calendar import show
 from epicausal.reporting import estimate_sentences as words
 from epicausal.reporting.estimate_view import EstimateView
-from epicausal.reporting.units import interval_of
+from epicausal.reporting.units import CANNOT_TELL, ENDS, LIMITS, Interval, amount, exact, interval_of
 
-ROWS = 7
+ROWS, REGIONS = 7, 8
 WIDTH = 100
 
 
@@ -52,6 +52,41 @@ def curve_table(view: EstimateView) -> pd.DataFrame:
     if not view.single_switch:
         rows.append(_row(view, view.projection.isel(time=-1), " (projection)"))
     return pd.DataFrame(rows).fillna("")
+
+
+def trend_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The two thirds, their difference and its parts: as shown, and unrounded."""
+    summary, trend = view.summary, view.summary["trend"]
+    rows = {
+        f"First third, {words.span(summary, trend['early'])}": trend["early"],
+        f"Last third, {words.span(summary, trend['late'])}": trend["late"],
+        "Difference": trend,
+    }
+    if len(components(view)) > 1:
+        rows |= {f"Part from {name}": trend["parts"][part] for part, name in words.part_names(summary).items()}
+    shown = pd.DataFrame({"Measure": list(rows), "Change": map(view.units.cell, rows.values())})
+    numbers = pd.DataFrame([{"measure": name, **{end: row[end] for end in ENDS}} for name, row in rows.items()])
+    return shown, numbers
+
+
+def region_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The counterfactual's total less the observed one: as shown for the largest regions, and unrounded for all."""
+    paths = view.averted
+    columns = {end: paths[f"averted_by_region{limit}"] for end, limit in zip(ENDS, LIMITS, strict=True)}
+    columns = {"observed": paths["observed"].sum("time", min_count=1), **columns}
+    numbers = xr.Dataset(columns).to_dataframe().sort_values("observed", ascending=False, kind="stable").reset_index()
+    rows = [
+        {"Region": row["region"], "Observed": exact(row["observed"]), "Difference": _difference(row)}
+        for row in numbers.dropna(subset="observed").head(REGIONS).to_dict("records")
+    ]
+    return pd.DataFrame(rows), numbers
+
+
+def _difference(total: Interval) -> str:
+    estimate, lower, upper = (f"{'-' if total[end] < 0 else '+'}{amount(total[end], 2)}" for end in ENDS)
+    if np.isfinite([total[end] for end in ENDS]).all():
+        return f"{estimate} ({lower} to {upper})"
+    return f"at least {lower}" if total["lower"] > 0 else CANNOT_TELL
 
 
 def _row(view: EstimateView, point: xr.Dataset, remark: str) -> dict[str, str]:

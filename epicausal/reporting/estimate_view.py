@@ -45,6 +45,10 @@ class EstimateView:
         since = self.panel.indexes["time"].get_indexer(curve.indexes["time"]) - switch
         return curve.assign_coords(time=since).isel(time=np.flatnonzero(since >= 0))
 
+    def numbers(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A table of effects with their unit, for a download."""
+        return frame.assign(unit=f"{self.summary['scale']} scale, for one unit of the policy")
+
     @property
     def clock(self) -> str:
         """What the curve's `time` is."""

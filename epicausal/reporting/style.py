@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's palette.
@@ -55,18 +56,19 @@ def styled(ax: Axes | None = None, size: tuple[float, float] = (7.0, 3.6)) -> Ax
     return ax
 
 
-def key(ax: Axes) -> None:
+def key(ax: Axes, columns: int = 2) -> None:
     """A legend above the axes and their title, where it can hide no data."""
-    height = 1.07 if ax.get_title("right") else 1.0
+    titled = ax.get_title("left") or ax.get_title("right")
+    above = ax.transAxes + ScaledTranslation(0, 0.22 * bool(titled), ax.figure.dpi_scale_trans)
+    spacing = {"borderaxespad": 0, "columnspacing": 1, "handlelength": 1.6, "labelspacing": 0.3}
     ax.legend(
         loc="lower left",
-        bbox_to_anchor=(0, height),
-        ncols=2,
+        bbox_to_anchor=(0, 1),
+        bbox_transform=above,
+        ncols=columns,
         fontsize=8.5,
         frameon=False,
-        borderaxespad=0,
-        columnspacing=1,
-        handlelength=1.6,
+        **spacing,
     )
 
 

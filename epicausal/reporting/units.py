@@ -10,6 +10,7 @@ Summary = Mapping[str, Any]
 Interval = Mapping[str, Any]  # estimate, lower and upper, any of which may be None
 
 ENDS = ("estimate", "lower", "upper")
+LIMITS = ("", "_lower", "_upper")
 CANNOT_TELL = "cannot tell"
 # On the log scale, a size means nothing if its limits differ a hundredfold, or lie outside -99.9% to +10,000%.
 WIDEST, LOWEST, HIGHEST = np.log(100), np.log(0.001), np.log(101)
@@ -86,7 +87,12 @@ def sign(part: Interval) -> int:
 
 def interval_of(values: Mapping[Any, Any], name: str) -> dict[str, float]:
     """`name`, `name_lower` and `name_upper` of a table's row or a Dataset's point."""
-    return {end: float(values[name + limit]) for end, limit in zip(ENDS, ("", "_lower", "_upper"), strict=True)}
+    return {end: float(values[name + limit]) for end, limit in zip(ENDS, LIMITS, strict=True)}
+
+
+def exact(observed: float) -> str:
+    """An observed total: whole from 100 up."""
+    return f"{observed:,.0f}" if abs(observed) >= 100 else f"{observed:.3g}"
 
 
 def amount(value: float, digits: int = 3) -> str:

@@ -1,0 +1,113 @@
+"""What a report holds, whatever its format. Every string is text, and never markup, except a picture's `svg`."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from io import StringIO
+from typing import Literal
+
+import matplotlib
+import pandas as pd
+from matplotlib.axes import Axes
+
+from epicausal.reporting.style import styled
+from epicausal.spreadsheet import write_csv
+
+# Inches. Narrow enough that lettering can still be read once a figure is scaled to a phone.
+WIDE, HALF = 5.6, 3.3
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    kind: Literal["text", "caption", "code"] = "text"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A labelled paragraph, such as a question and its answer. `status` is a check's."""
+
+    label: str
+    text: str
+    status: str = ""
+    kind: str = field(default="entry", init=False)
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+    kind: str = field(default="bullets", init=False)
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: str
+    width: float
+    alt: str
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Side by side where they fit."""
+
+    items: Sequence[Picture]
+    caption: str = ""
+    kind: str = field(default="pictures", init=False)
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str
+    kind: str = field(default="table", init=False)
+
+
+@dataclass(frozen=True)
+class Download:
+    """The unrounded numbers behind a table or figure. Only the HTML offers it."""
+
+    name: str
+    csv: str
+    kind: str = field(default="download", init=False)
+
+
+Block = Text | Entry | Bullets | Pictures | Table | Download
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    level: int = 1
+
+
+@dataclass(frozen=True)
+class Document:
+    """`opening` is page one. The contents come between it and `body`."""
+
+    title: str
+    subtitle: str
+    opening: Sequence[Section]
+    body: Sequence[Section] = ()
+
+
+def picture(draw: Callable[[Axes], object], alt: str, width: float = WIDE, height: float = 3.0) -> Picture:
+    """Draw once, as SVG whose lettering stays text."""
+    ax = styled(size=(width, height))
+    draw(ax)
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": alt}):
+        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        ax.figure.savefig(drawn := StringIO(), format="svg", metadata=blank)  # type: ignore[union-attr]
+    svg = drawn.getvalue()
+    # Every figure numbers its groups from 1, and a page may hold an id only once.
+    return Picture(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]), width, alt)
+
+
+def table(frame: pd.DataFrame, caption: str) -> Table:
+    return Table([str(name) for name in frame.columns], frame.astype(str).to_numpy().tolist(), caption)
+
+
+def download(name: str, frame: pd.DataFrame) -> Download:
+    write_csv(frame, written := StringIO())  # type: ignore[arg-type]
+    return Download(f"{name}.csv", written.getvalue())

@@ -1,0 +1,80 @@
+#let report = json(bytes(sys.inputs.document))
+#let (accent, rule, quiet) = (rgb("#005a8c"), rgb("#d5dde2"), rgb("#555555"))
+#let badges = (
+  "pass": (rgb("#d3eee5"), rgb("#00543d")),
+  "fail": (rgb("#a84300"), white),
+  "not applicable": (rgb("#e8e8e8"), black),
+)
+
+#set document(title: report.title)
+#set page(paper: "a4", margin: (x: 2cm, y: 1.9cm), numbering: "1 of 1")
+#set text(font: "DejaVu Sans", size: 9.3pt, lang: "en", fill: rgb("#222222"))
+#set par(leading: 0.55em, spacing: 1em)
+#show heading: set text(fill: accent)
+#show heading.where(level: 1): set text(size: 12pt)
+#show heading.where(level: 2): set text(size: 10.5pt)
+#show heading: set block(above: 1.4em, below: 0.8em)
+// A long name with no spaces may break between any two letters.
+#show regex("[!-~\p{Latin}\p{Cyrillic}\p{Greek}]{25,}"): word => word.text.clusters().map(box).join()
+
+#let caption(words) = text(size: 8pt, fill: quiet, words)
+
+#let badge(status) = {
+  let (ground, ink) = badges.at(status)
+  h(0.8em) + box(fill: ground, inset: (x: 4pt), outset: (y: 2.5pt), radius: 2pt, text(size: 8pt, fill: ink, status))
+}
+
+#let pictures(part) = block(breakable: part.items.len() > 4, width: 100%, {
+  let images = part.items.map(item => box(image(bytes(item.svg), format: "svg", width: item.width * 1in, alt: item.alt)))
+  align(center, images.join())
+  if part.caption != "" { block(above: 0.5em, caption(part.caption)) }
+})
+
+#let rows(part) = block(breakable: part.rows.len() > 16, {
+  block(sticky: true, caption(part.caption))
+  set text(size: 8.3pt)
+  table(
+    columns: (1fr,) * part.header.len(),
+    inset: 4pt,
+    stroke: (bottom: 0.5pt + rule, rest: none),
+    table.header(..part.header.map(strong)),
+    ..part.rows.flatten(),
+  )
+})
+
+#let show-block(part, next) = {
+  if part.kind == "entry" {
+    block(breakable: false, sticky: part.status != "" and next == "pictures", {
+      strong(part.label)
+      if part.status != "" { badge(part.status) }
+      linebreak()
+      part.text
+    })
+  } else if part.kind == "bullets" {
+    list(..part.items)
+  } else if part.kind == "pictures" {
+    pictures(part)
+  } else if part.kind == "table" {
+    rows(part)
+  } else if part.kind == "code" {
+    block(fill: rgb("#f2f5f7"), inset: 7pt, width: 100%, text(font: "DejaVu Sans Mono", size: 8pt, part.text))
+  } else if part.kind == "caption" {
+    block(caption(part.text))
+  } else if part.kind == "text" {
+    block(part.text)
+  }
+}
+
+#let section(part) = {
+  heading(level: part.level, part.title)
+  for (place, each) in part.blocks.enumerate() {
+    show-block(each, part.blocks.at(place + 1, default: (kind: none)).kind)
+  }
+}
+
+#block(text(size: 17pt, weight: "bold", report.title))
+#block(caption(report.subtitle))
+#report.opening.map(section).join()
+#pagebreak(weak: true)
+#outline(title: "Contents")
+#report.body.map(section).join()
