@@ -10,6 +10,8 @@ from epicausal.panel.log import counted, noted
 from epicausal.panel.request import Request
 from epicausal.panel.weekly import to_weeks
 
+_CUSTOM = {0: "start", 5: "end"}  # a Monday starts its week, and a Saturday ends it
+
 
 def at_step(panel: xr.Dataset, request: Request) -> xr.Dataset:
     """One source at the step that was asked for."""
@@ -25,21 +27,34 @@ def on_one_calendar(panels: list[xr.Dataset], request: Request) -> list[xr.Datas
     if len({panel["time"].dtype.kind for panel in panels}) > 1 or (len(periods) > 1 and periods != {"day", "week"}):
         steps = ", ".join(f"{panel.attrs['source']} by {panel.attrs['period']}" for panel in panels)
         raise EpicausalError(f"The sources count time differently ({steps}). Give all of them by day or by week.")
-    weekly = [panel for panel in panels if panel.attrs["period"] == "week"]
-    if not weekly:
+    if "week" not in periods:
         return [at_step(panel, request) for panel in panels]
-    return [_in_weeks_of(panel, weekly[0], request) for panel in panels]
+    panels = _with_week_date(panels, request.week_date)
+    lead = next(panel for panel in panels if panel.attrs["period"] == "week")
+    return [_in_weeks_of(panel, lead, request) for panel in panels]
+
+
+def _with_week_date(panels: list[xr.Dataset], week_date: str | None) -> list[xr.Dataset]:
+    """Apply the option to the sources that need it, or if none does, to those that would go by custom."""
+    unstated = [
+        at for at, panel in enumerate(panels) if panel.attrs["period"] == "week" and "week_date" not in panel.attrs
+    ]
+    meant = [at for at in unstated if _label_day(panels[at]) not in _CUSTOM] or unstated
+    return [
+        panel.assign_attrs(week_date=week_date) if week_date and at in meant else panel
+        for at, panel in enumerate(panels)
+    ]
 
 
 def _in_weeks_of(panel: xr.Dataset, lead: xr.Dataset, request: Request) -> xr.Dataset:
     if panel.attrs["period"] == "day":
-        panel = to_weeks(panel, request, _first_day(lead, request))
+        panel = to_weeks(panel, request, _first_day(lead))
     else:
         panel = at_step(panel, request)
         stated = {each.attrs.get("week_date") for each in (panel, lead)} - {None}
         if _label_day(panel) == _label_day(lead) and len(stated) < 2:
             return panel
-    first, lead_first = _first_day(panel, request), _first_day(lead, request)
+    first, lead_first = _first_day(panel), _first_day(lead)
     offset = (lead_first - first + 3) % 7 - 3
     shift = offset + (_label_day(lead) - lead_first) % 7 - (_label_day(panel) - first) % 7
     names = panel.attrs["source"], lead.attrs["source"]
@@ -54,10 +69,10 @@ def _label_day(panel: xr.Dataset) -> int:
     return int(weekday(panel["time"].values[:1])[0])
 
 
-def _first_day(panel: xr.Dataset, request: Request) -> int:
-    """The weekday on which a source's weeks start. A Monday is taken to start its week and a Saturday to end it."""
+def _first_day(panel: xr.Dataset) -> int:
+    """The weekday on which a source's weeks start."""
     day = _label_day(panel)
-    marks = panel.attrs.get("week_date") or request.week_date or {0: "start", 5: "end"}.get(day)
+    marks = panel.attrs.get("week_date") or _CUSTOM.get(day)
     if marks is None:
         raise EpicausalError(
             f"The dates of {panel.attrs['source']} may be the first or the last day of each week, and the join "

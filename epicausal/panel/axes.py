@@ -152,14 +152,18 @@ def with_region(table: Table, request: Request) -> Table:
         return table
     candidates = region_columns(table, request)
     named = any(mentions(name, f"{REGION_WORDS}|id") for name in candidates)
-    if len(candidates) == 1 and named:
-        return table.but(region=candidates[0])
     when = [labels(table.frame[name]) for name in (table.time, table.version) if name]
     cells = {name: labels(table.frame[name]) for name in candidates}
-    if not named and (not cells or _distinct(*when) == len(table.frame)):
+    if len(when[0].texts) > 2:
+        # A column that differs in every row numbers the rows.
+        cells = {name: column for name, column in cells.items() if len(column.texts) < len(table.frame)}
+    if not cells or (not named and _distinct(*when) == len(table.frame)):
         return table
+    if len(cells) == 1 and named:
+        [(name, column)] = cells.items()
+        return table.but(frame=table.frame.assign(**{name: column.as_column()}), region=name)
     told_apart = {name: _distinct(column, *when) for name, column in cells.items()}
-    best = [name for name in candidates if told_apart[name] == max(told_apart.values())]
+    best = [name for name in cells if told_apart[name] == max(told_apart.values())]
 
     def plainness(name: str) -> tuple[bool, bool, int, bool, str]:
         texts = cells[name].texts

@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from itertools import islice
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from pyarrow import csv as arrow_csv
 
 from epicausal.errors import EpicausalError
 from epicausal.panel.header import HEAD_ROWS, TEXT, find_header, to_table
+from epicausal.panel.log import counted
 from epicausal.panel.table import Table
 
 _SEPARATORS = "\t;,|"
@@ -26,18 +28,39 @@ def read_delimited(content: bytes, name: str, encoding: str | None) -> Table:
     guess = min(guesses, key=lambda each: each.encoding != "utf_8" or "\0" in str(each), default=None)
     if guess is None or "\0" in str(guess):
         raise EpicausalError(f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or give --encoding.")
-    notes = [] if guess.encoding.startswith("utf") else [f"{name} was read in the encoding {guess.encoding}."]
+    notes = (
+        []
+        if guess.encoding.startswith("utf")
+        else [f"{name} was read as {guess.encoding}. If names look wrong, give --encoding."]
+    )
     text = str(guess).removeprefix("\ufeff")
+    heads = {separator: _rows(text[:_HEAD_BYTES], separator, HEAD_ROWS) for separator in _SEPARATORS + " "}
+    separator = max(_SEPARATORS, key=lambda each: _regularity(heads[each]))
+    separator = separator if _regularity(heads[separator]) else " "
+    header = find_header(heads[separator], name)
+    names, *body = heads[separator][header:]
+    width = max(len(names), mode([len(row) for row in body if len(row) > 1] or [0]))
     try:
-        heads = {separator: _rows(text[:_HEAD_BYTES], separator, HEAD_ROWS) for separator in _SEPARATORS + " "}
-        separator = max(_SEPARATORS, key=lambda each: _regularity(heads[each]))
-        separator = separator if _regularity(heads[separator]) else " "
-        header = find_header(heads[separator], name)
-        width = max(map(len, heads[separator][header:]))
-        cells = _cells(text, separator, width, name)
+        cells, short = _cells(text, separator, width, header)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise EpicausalError(f"{name} could not be read as a table ({error}). Check its quotation marks.") from error
-    return to_table(cells, header, name).but(*notes, decimal="." if separator == "," else None)
+    if width == len(names) + 1 and [row[:1] for row in body[:2]] == [["1"], ["2"]]:
+        # R writes row numbers without a name above them.
+        cells.iloc[header, : len(names) + 1] = names = ["", *names]
+    if '"' in text:
+        _check_quotes(cells, separator, name)
+    if (
+        beyond := (cells.iloc[header + 1 :, len(names) :].apply(lambda each: each.str.strip()) != "").any(axis=1)
+    ).any():
+        raise EpicausalError(
+            f"Row {beyond.idxmax()} of {name} has more cells than the header. Put quotation marks around any cell "
+            f"that holds '{separator}'."
+        )
+    if short:
+        notes.append(
+            f"{name} has {counted(len(short), 'short row')}, such as row {short[0]}. Their last cells are missing."
+        )
+    return to_table(cells.iloc[:, : len(names)], header, name).but(*notes, decimal="." if separator == "," else None)
 
 
 def _rows(text: str, separator: str, most: int) -> list[list[str]]:
@@ -56,8 +79,11 @@ def _regularity(rows: list[list[str]]) -> int:
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
 
-def _cells(text: str, separator: str, width: int, name: str) -> pd.DataFrame:
-    """All rows, numbered from 1. Arrow reads those of the usual width, and hands back the rest to be padded."""
+def _cells(text: str, separator: str, width: int, header: int) -> tuple[pd.DataFrame, list[int]]:
+    """All rows, numbered from 1, and the numbers of the data rows that are short.
+
+    Arrow reads the rows of the usual width and hands back the rest. What these have in excess goes in one more column.
+    """
     odd: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -72,22 +98,27 @@ def _cells(text: str, separator: str, width: int, name: str) -> pd.DataFrame:
     columns = [str(position) for position in range(width)]
     regular = arrow_csv.read_csv(
         pa.py_buffer(text.encode()),
-        arrow_csv.ReadOptions(column_names=columns, use_threads=False, block_size=1 << 24),
+        arrow_csv.ReadOptions(column_names=columns, use_threads=False, block_size=1 << 21),
         arrow_csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+            delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string()), check_utf8=False),
     ).to_pandas(types_mapper=lambda _: TEXT)
     if not odd:
-        return regular.set_axis(pd.RangeIndex(1, len(regular) + 1))
-    regular.index = np.setdiff1d(np.arange(1, len(regular) + len(odd) + 1), list(odd))
-    rows = [next(csv.reader([line], delimiter=separator)) for line in odd.values()]
-    for number, line, row in zip(odd, odd.values(), rows, strict=True):
-        if line.count('"') % 2 and "\n" in line.strip():
-            raise EpicausalError(f"Row {number} of {name} opens a quotation mark that is never closed. Correct it.")
-        if any(cell.strip() for cell in row[width:]):
+        return regular.set_axis(pd.RangeIndex(1, len(regular) + 1)), []
+    regular.index = np.delete(np.arange(1, len(regular) + len(odd) + 1), np.array(list(odd)) - 1)
+    rows = {number: next(csv.reader([line], delimiter=separator)) for number, line in odd.items()}
+    fitted = [[*(row + [""] * width)[:width], "".join(row[width:])] for row in rows.values()]
+    rest = pd.DataFrame(fitted, list(rows), [*columns, "excess"], dtype=TEXT)
+    short = [number for number, row in rows.items() if number > header + 1 and 1 < len(row) < width]
+    return pd.concat([regular, rest]).fillna("").sort_index(), short
+
+
+def _check_quotes(cells: pd.DataFrame, separator: str, name: str) -> None:
+    """Refuse a cell that has swallowed whole rows."""
+    swallowed = rf"[\r\n](?:[^\r\n{separator}]*[{separator}]){{{min(max(cells.shape[1] - 2, 2), 20)}}}"
+    for _, column in cells.items():
+        if (found := column.str.contains(swallowed)).any():
             raise EpicausalError(
-                f"Row {number} of {name} has more cells than the header. Quote any '{separator}' in a cell."
+                f"Row {found.idxmax()} of {name} opens a quotation mark and does not close it. Correct it."
             )
-    padded = pd.DataFrame([(row + [""] * width)[:width] for row in rows], list(odd), columns, dtype=TEXT)
-    return pd.concat([regular, padded]).sort_index()

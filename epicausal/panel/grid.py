@@ -49,8 +49,8 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
     check_size(table.name, *shape, len(numbers.values))
     cells = where.codes * shape[1] + periods
     filled = np.zeros(shape, dtype=bool)
-    filled.flat[cells] = True
-    if not table.rows_add_up and filled.sum() < len(cells):
+    filled.reshape(-1)[cells] = True
+    if not table.rows_add_up and np.count_nonzero(filled) < len(cells):
         raise _duplicate(table, cells, where, calendar, [name for name in columns if name not in request.used])
     if calendar.period == "day" and not table.absent_is_zero and _is_weekly_by_region(filled):
         refuse_uneven_weeks(times.values, place)
@@ -66,7 +66,7 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
             variables[_free(name)] = (DIMS, _lay(table, name, numbers.values[name], cells, filled), attrs)
     earlier = table.saved.get("attrs", {})
     notes = [*json.loads(earlier.get("notes", "[]")), *table.notes, times.note, merged, *numbers.notes]
-    notes.append(_gaps(filled, calendar, table))
+    notes += _gaps(filled, calendar, where.texts, table)
     sums = set() if earlier else {*table.aggregates, *_sums(where.texts, [each[1] for each in variables.values()])}
     attrs = {
         "source": table.name,
@@ -74,7 +74,7 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
         "aggregates": json.dumps(sorted(sums & set(where.texts))),
         "period": calendar.period,
         "notes": json.dumps([note for note in notes if note]),
-        "unreadable": json.dumps(json.loads(earlier.get("unreadable", "{}")) | numbers.refusals),
+        "unreadable": json.dumps(numbers.refusals | json.loads(earlier.get("unreadable", "{}"))),
     }
     if week_date := "start" if times.of_weeks else table.week_date or _week_date(table.time):
         attrs["week_date"] = week_date
@@ -182,12 +182,16 @@ def _duplicate(table: Table, cells: np.ndarray, where: Labels, calendar: Calenda
     )
 
 
-def _gaps(filled: np.ndarray, calendar: Calendar, table: Table) -> str | None:
-    absent = int(filled.size - filled.sum())
+def _gaps(filled: np.ndarray, calendar: Calendar, regions: np.ndarray, table: Table) -> list[str]:
+    absent = int(filled.size - np.count_nonzero(filled))
     if not absent or table.absent_is_zero:
-        return None
+        return []
     period = np.argmin(filled) % filled.shape[1]
-    return (
+    notes = [
         f"{table.name} has no row for {absent:,} of {filled.size:,} region-{calendar.period}s, such as one at "
         f"{show(calendar.times[period])}. They are missing, not zero."
-    )
+    ]
+    rows = filled.sum(axis=1)
+    if (rare := rows <= min(2, np.median(rows) / 5)).any():
+        notes.append(f"These regions have only a row or two, so check their spelling: {listed(regions[rare])}.")
+    return notes

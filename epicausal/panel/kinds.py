@@ -51,12 +51,24 @@ def classify(panel: xr.Dataset, request: Request) -> xr.Dataset:
         if name in request.cumulative:
             variable.attrs["kind"] = "to_difference" if "differenced" not in variable.attrs else "new"
         elif name in request.incident:
-            variable.attrs["kind"] = "new"
+            variable.attrs |= {"kind": "new", "incident": 1}
+        elif name in request.counts and variable.attrs.get("kind") in ("new", "cumulative"):
+            variable.attrs["kind"] = _rechecked(variable)
         elif "kind" in variable.attrs or name in request.averaged:
             continue
         elif name in request.counts or (panel.attrs["period"] == "day" and _may_be_total(name, variable.values)):
             variable.attrs.update(_evidence(name, variable.values))
     return panel
+
+
+def _rechecked(variable: xr.Variable) -> str:
+    """An outcome's kind, unless its values now contradict it: xarray keeps attributes through cumsum and diff."""
+    if variable.attrs["kind"] == "new":
+        accumulated = "incident" not in variable.attrs and _evidence("", variable.values).get("kind") == "cumulative"
+        return "unsettled" if accumulated else "new"
+    steps = _steps(variable.values)
+    falls, rises = np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)
+    return "new" if falls > max(_FEWEST_RISES, 0.4 * rises) else "cumulative"
 
 
 def _may_be_total(name: str, values: np.ndarray) -> bool:

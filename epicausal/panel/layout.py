@@ -8,15 +8,15 @@ from epicausal.panel.adapters import adapt
 from epicausal.panel.axes import is_text, region_columns, with_region, with_time, with_version
 from epicausal.panel.log import listed
 from epicausal.panel.request import Request
-from epicausal.panel.rows import dated_rows, matching, without_filler
+from epicausal.panel.rows import dated_rows, matching, without_filler, without_footnotes
 from epicausal.panel.table import Table, labels
 from epicausal.panel.timeless import Timeless, as_schedule, as_traits
 
 
 def arrange(table: Table, request: Request, outcome: str | None) -> Table | Timeless:
     """`outcome` is the name to give the cells of a wide table."""
-    table = adapt(matching(without_filler(table), request), request)
-    if table.time is None and reshape.period_columns(table):
+    table = adapt(matching(without_footnotes(without_filler(table)), request), request)
+    if table.time is None and request.time is None and reshape.period_columns(table):
         value = reshape.value_name(table, outcome)
         stacked = reshape.stacked_columns(table.but(frame=table.frame.assign(value=0)))
         table = reshape.from_period_columns(table, "value" if stacked else value)

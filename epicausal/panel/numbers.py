@@ -23,6 +23,8 @@ _SPELLING = {
     rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
     for mark, other in (".,", ",.")
 }
+_CLEAR_POINT = r"^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$"
+_TYPOGRAPHY = (("’", "'"), ("^[−–]([0-9])", r"-\1"), (r"^([0-9][0-9.,]*)-$", r"-\1"), (" %$", "%"))
 _SAMPLE = 200
 
 
@@ -38,13 +40,12 @@ class Numbers:
 def read_numbers(table: Table, columns: list[str], decimal: str | None) -> Numbers:
     """Read `columns`. The decimal mark is `decimal`, or else what the column shows, or else what the others show."""
     found = Numbers()
-    typed = {name: _plain(table.frame[name], decimal) for name in columns}
+    plain = {name: _plain(table.frame[name], decimal) for name in columns}
+    typed = {name: values for name, (values, _) in plain.items()}
     cells = {name: labels(table.frame[name]) for name in columns if typed[name] is None}
     texts = {name: _tidy(column.texts) for name, column in cells.items()}
     shown = {name: _mark_shown(text) for name, text in texts.items()}
-    in_file = {mark for mark in shown.values() if mark}
-    if any(values is not None and table.frame[name].dtype.kind == "O" for name, values in typed.items()):
-        in_file.add(".")
+    in_file = {mark for mark in (*shown.values(), *(mark for _, mark in plain.values())) if mark}
     for name in columns:
         values = typed[name]
         if values is None:
@@ -55,22 +56,28 @@ def read_numbers(table: Table, columns: list[str], decimal: str | None) -> Numbe
     return found
 
 
-def _plain(column: pd.Series, decimal: str | None) -> np.ndarray | None:
-    """Columns that need no reading cell by cell: numbers already, or text with clear decimal points."""
+def _plain(column: pd.Series, decimal: str | None) -> tuple[np.ndarray | None, str | None]:
+    """Columns that need no reading cell by cell: numbers, whole numbers as text, and text with clear decimal points.
+
+    Gives the values, or None, and the decimal mark that they show.
+    """
     if column.dtype.kind in "biuf":
-        return column.to_numpy(dtype=float, na_value=np.nan)
-    if isinstance(column.dtype, pd.StringDtype) and decimal != ",":
+        return column.to_numpy(dtype=float, na_value=np.nan), None
+    if isinstance(column.dtype, pd.StringDtype):
         cells = pa.array(column)
         sample = cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1))
-        if pc.any(pc.match_substring_regex(sample, r"^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$")).as_py():
-            with suppress(pa.ArrowInvalid):
-                return pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return None
+        pointed = decimal != "," and pc.any(pc.match_substring_regex(sample, _CLEAR_POINT)).as_py()
+        blank = pc.equal(cells, "")
+        with suppress(pa.ArrowInvalid):
+            stated = pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
+            values = stated.cast(pa.float64() if pointed else pa.int64()).to_numpy(zero_copy_only=False)
+            return values.astype(float, copy=False), "." if pointed else None
+    return None, None
 
 
 def _tidy(texts: np.ndarray) -> pd.Series:
-    text = pd.Series(texts, dtype="string[pyarrow]").str.lower()
-    for pattern, plain in (("[\u00a0\u202f\u2009]", " "), ("’", "'"), ("^[−–]([0-9])", r"-\1"), (" %$", "%")):
+    text = pd.Series(texts, dtype="string[pyarrow]").str.normalize("NFKC").str.lower()
+    for pattern, plain in _TYPOGRAPHY:
         text = text.str.replace(pattern, plain, regex=True)
     return text
 

@@ -43,6 +43,10 @@ def read_releases(sources: Sequence[Any], request: Request) -> dict[pd.Timestamp
     first = max(released.min() for released in releases if released is not None)
     # An early release may lack some of the regions and periods that were asked for.
     whole = replace(request, start=None, end=None, regions=(), keep_aggregates=True)
+    # It may also be too short to show whether the outcome is cumulative, so the newest decides.
+    totals = tuple(name for name in request.counts if "differenced" in newest[name].attrs)
+    new = tuple(name for name in request.counts if name not in totals)
+    whole = replace(whole, cumulative=request.cumulative + totals, incident=request.incident + new)
     panels = {}
     for day in (day for day in days if day >= first):
         panel = _assemble([_as_of(part, released, day) for part, released in zip(parts, releases, strict=True)], whole)

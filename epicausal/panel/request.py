@@ -61,6 +61,7 @@ def make_request(options: Mapping[str, Any]) -> Request:
     if per is not None and not (isinstance(per, Real) and 0 < float(per) < float("inf")):
         raise EpicausalError(f"--per must be a positive number of people, such as 100000, not {per}.")
     tidy: dict[str, Any] = {name: _names(options.get(name)) for name in _LISTS}
+    tidy |= {name: str(options[name]) for name in ("region", "time", "sheet") if options.get(name) is not None}
     if both := set(tidy["cumulative"]) & set(tidy["incident"]):
         raise EpicausalError(f"'{both.pop()}' is given to both --cumulative and --incident. Keep one.")
     return Request(**{**options, **tidy, "where": _conditions(options.get("where"))})

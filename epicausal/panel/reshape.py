@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from epicausal.errors import EpicausalError
-from epicausal.panel.axes import is_text, region_columns
+from epicausal.panel.axes import is_text, region_columns, with_time
 from epicausal.panel.kinds import EVENT_WORDS, LEVEL_WORDS
 from epicausal.panel.log import listed
 from epicausal.panel.names import key, lookup, mentions, words
@@ -24,10 +24,18 @@ _VALUE_NAMES = ("value", "observation", "count", "obsvalue")
 
 
 def period_columns(table: Table) -> list[str]:
-    """The columns whose names are times, if there are enough of them to make a series."""
-    dated = [name for name in table.frame.columns if looks_dated(name)]
-    numbered = [name for name in table.frame.columns if re.fullmatch(r"(?i)(?:week|wk|w|day)[ _]?\d+", name)]
-    return next((names for names in (dated, numbered) if len(names) >= 3), [])
+    """The columns whose names are times, if they make a series and no column is plainly the time."""
+    names = list(table.frame.columns)
+    dated = [name for name in names if looks_dated(name)]
+    numbered = [name for name in names if re.fullmatch(r"(?i)(?:(?:week|wk|w|day)[ _]?)?\d{1,4}", name)]
+    if len(dated) >= 3:
+        return dated
+    others = table.but(frame=table.frame.drop(columns=numbered))
+    return (
+        numbered
+        if len(numbered) >= 5 and len(numbered) < len(names) and with_time(others, Request()).time is None
+        else []
+    )
 
 
 def melt(table: Table, columns: Sequence[str], label: str, value: str) -> Table:
@@ -51,8 +59,8 @@ def from_period_columns(table: Table, value: str) -> Table:
         raise EpicausalError(
             f"The column '{odd[0]}' of {table.name} stands among dates, but is none. Correct its name."
         )
-    cells = table.frame[columns]
-    filled = (cells.notna() & (cells != "")).to_numpy(dtype=bool)
+    cells = table.frame[columns].to_numpy(dtype=object, na_value="")
+    filled = cells != ""
     if not filled.any():
         raise EpicausalError(f"{table.name} has no values under its dates. Check the file.")
     last = int(np.flatnonzero(filled.any(axis=0))[-1]) + 1

@@ -14,6 +14,9 @@ from epicausal.panel.table import Table, as_text, labels
 _TOTAL = re.compile(
     r"(?:grand|sub)?(?:totals?|totale|sum|summe)|all|all(?:regions|states|countries)|overall|world|(?:ins)?gesamt"
 )
+_CAPTION = r"^[#*]|^\D+:"
+# No digit, a caption, or more words than a date has.
+_REMARK = re.compile(rf"^\D*$|{_CAPTION}|(?:[^\W\d]{{3,}}[\W\d]+){{3}}[^\W\d]{{3}}")
 
 
 def is_total(text: str) -> bool:
@@ -37,13 +40,25 @@ def without_filler(table: Table) -> Table:
         cells = column if len(suspects) == len(frame) else column.iloc[suspects]
         filler = cells.isna()
         if column.dtype.kind == "O":
-            filler |= cells.astype("string[pyarrow]").str.strip().isin(["", name])
-        suspects = suspects[filler.to_numpy(dtype=bool)]
+            texts = cells.astype("string[pyarrow]").str.strip()
+            filler |= (texts == "") | (texts == name)
+        suspects = suspects[filler.to_numpy(dtype=bool, na_value=True)]
         if not len(suspects):
             break
     if len(suspects) == len(frame):
         raise EpicausalError(f"{table.name} has no rows of data. Check the file.")
     return table.but(frame=frame.iloc[np.delete(np.arange(len(frame)), suspects)]) if len(suspects) else table
+
+
+def without_footnotes(table: Table) -> Table:
+    """Drop last rows such as "Source: Ministry, 2021", which a comma may have split into several cells."""
+    kept = np.ones(len(table.frame), dtype=bool)
+    for position in range(len(kept) - 1, 0, -1):
+        first, *rest = map(as_text, table.frame.iloc[position].tolist())
+        if not re.match(_CAPTION, first) or not rest or rest[-1]:
+            break
+        kept[position] = False
+    return keep_rows(table, kept, "with footnotes")
 
 
 def matching(table: Table, request: Request) -> Table:
@@ -59,17 +74,12 @@ def matching(table: Table, request: Request) -> Table:
 def dated_rows(table: Table) -> Table:
     """Drop totals and remarks that stand among the data. A row of numbers with no time is refused."""
     assert table.time is not None
-    frame = table.frame
-    cells = labels(frame[table.time])
-    doubtful = np.array(
-        [
-            not re.search(r"\d", text)
-            or len(re.findall(r"[^\W\d]{3,}", text)) > 3
-            or bool(re.match(r"[#*]|[^\d]+:", text))
-            for text in cells.texts
-        ]
-    )
-    marked = doubtful[cells.codes]
+    if table.frame[table.time].dtype.kind == "M" and table.frame[table.time].notna().all():
+        return table
+    cells = labels(table.frame[table.time])
+    frame = table.frame.assign(**{table.time: cells.as_column()})
+    table = table.but(frame=frame)
+    marked = np.array([bool(_REMARK.search(text)) for text in cells.texts])[cells.codes]
     if marked.all() or not marked.any():
         return table
     for position in np.flatnonzero(marked).tolist():

@@ -139,10 +139,13 @@ def per_capita(panel: xr.Dataset, request: Request) -> xr.Dataset:
     people = panel["population"].where(panel["population"] > 0)
     people = people.fillna(people.where(people.count("time") > 0, -1).median("time")).where(lambda each: each > 0)
     for name in request.counts or count_columns(panel, request):
+        if panel[name].attrs.get("per") == request.per:
+            continue
         if "per" in panel[name].attrs:
             raise EpicausalError(f"'{name}' is already a rate. Leave out --per.")
         target = name if request.counts else f"{name}_per_{request.per:.0f}"
-        rate = (panel[name] / people * request.per).drop_attrs().assign_attrs(kind="new", per=request.per)
+        rate = (panel[name] / people * request.per).variable
+        rate.attrs = {**panel[name].attrs, "kind": "new", "per": request.per}
         panel = noted(panel.assign({target: rate}), f"'{target}' is a rate per {request.per:,.0f} people.")
     if unknown := list(panel["region"].values[people.isnull().all("time").values]):
         return noted(panel, f"Rates are missing where the population is not known: {listed(unknown)}.")

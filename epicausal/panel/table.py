@@ -1,5 +1,6 @@
 """A table on its way to becoming a panel, with what is known about it so far."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -53,6 +54,10 @@ class Labels:
     def rows(self) -> np.ndarray:
         return self.texts[self.codes]
 
+    def as_column(self) -> pd.Categorical:
+        """The texts in a form that is quick to read again."""
+        return pd.Categorical.from_codes(self.codes, pd.Index(self.texts, dtype=object), validate=False)
+
     def first_row(self, marked: np.ndarray) -> int:
         """The position of the first row whose text is `marked`."""
         return int(np.argmax(marked[self.codes]))
@@ -62,13 +67,13 @@ def labels(column: pd.Series) -> Labels:
     """Read a column as text. The work is done once for each distinct cell."""
     codes, cells = pd.factorize(column, use_na_sentinel=False)
     merged, texts = pd.factorize(np.array([as_text(cell) for cell in cells.tolist()], dtype=object))
-    return Labels(merged[codes], texts)
+    return Labels(codes if len(texts) == len(cells) else merged[codes], texts)
 
 
 def as_text(cell: Any) -> str:
     """A cell as a person would type it."""
     if isinstance(cell, str):
-        return unguard(cell.strip())
+        return unguard(unicodedata.normalize("NFC", cell).strip())
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if pd.isna(cell) is True:

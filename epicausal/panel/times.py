@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 from epiweeks import Week, Year
@@ -28,12 +29,13 @@ _MONTHS = (
     "nov(?:ember|embre|iembre)?",
     "de[cz](?:ember|embre)?|dic(?:iembre)?",
 )
+_MONTH = re.compile("|".join(f"({month})" for month in _MONTHS))
 _FILLERS = re.compile(r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|of|de")
 _CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/._ 年] ?(\d\d?) ?[-/._ 月] ?(\d{1,4})[.日]?|(\d{4})(\d\d)(\d\d)")
 _ISO_WEEK = re.compile(r"\d{4}-?W\d\d?", re.IGNORECASE)
 _WEEK_MARK = r"(?:w|wk|week|kw|cw|ew|se)"
-_YEAR_PART = re.compile(rf"(?P<year>\d{{4}})[-/._ ]*(?P<mark>{_WEEK_MARK}|m)?[-. ]*(?P<part>\d\d?)", re.IGNORECASE)
+_YEAR_PART = re.compile(rf"(?P<year>\d{{4}})[-/_ ]*(?P<mark>{_WEEK_MARK}|m)?[-. ]*(?P<part>\d\d?)", re.IGNORECASE)
 _PART_YEAR = re.compile(rf"(?P<mark>{_WEEK_MARK})? ?(?P<part>\d\d?)[-/., ]+(?P<year>\d{{4}})", re.IGNORECASE)
 _WHOLE = re.compile(r"(-?\d{1,15})(?:\.0*)?")
 _NUMBERED = re.compile(r"(?:week|wk|w|day|period|t)[ _]?(\d{1,6})", re.IGNORECASE)
@@ -52,6 +54,7 @@ class Times:
     of_weeks: bool = False
 
 
+@lru_cache(maxsize=1 << 14)
 def looks_dated(text: str) -> bool:
     """Whether a text names a day, a week or a month of some year."""
     bare = _CLOCK.sub("", text)
@@ -189,7 +192,7 @@ def _named_month(text: str) -> date | None:
     """Dates such as 2 March 2020, Mar 2nd, 2020, 02Mar20 and March 2020."""
     tokens = [token for token in re.findall(r"\d+|[^\d ]+", " ".join(words(text))) if not _FILLERS.fullmatch(token)]
     numbers = [token for token in tokens if token.isdecimal() and len(token) <= 4]
-    months = [number for token in tokens for number, month in enumerate(_MONTHS, 1) if re.fullmatch(month, token)]
+    months = [match.lastindex or 0 for match in map(_MONTH.fullmatch, tokens) if match]
     if len(months) != 1 or len(tokens) != len(numbers) + 1:
         return None
     if len(numbers) == 1 and len(numbers[0]) == 4:

@@ -99,6 +99,12 @@ def _reduce(weeks: np.ndarray, rule: str) -> tuple[np.ndarray, np.ndarray]:
     return top + np.nansum(weeks - top[:, :, None], axis=2) / np.maximum(present, 1), partial
 
 
+def _adds_up(means: xr.Variable) -> bool:
+    """Whether weekly means are those of seven whole numbers, none of them missing."""
+    recorded = "countable" in means.attrs and means.attrs.get("kind") != "level"
+    return recorded and is_countable(np.round(means.values * means.attrs["days"], 6))
+
+
 def fit_to_roles(panel: xr.Dataset, request: Request) -> xr.Dataset:
     """Correct weeks that were made before the columns' roles were known."""
     for name in (name for name in request.used if name in panel.data_vars):
@@ -114,9 +120,9 @@ def fit_to_roles(panel: xr.Dataset, request: Request) -> xr.Dataset:
             raise EpicausalError(
                 f"'{name}' was already converted for another use. Pass the original data instead of this panel."
             )
-        if rule == "sum" and name in request.averaged:
+        if rule == "sum" and name in request.averaged and np.nanmax(variable.values, initial=0) > 1:
             values, rule = variable.values / attrs["days"], "mean"
-        elif rule == "mean" and name in request.counts and "countable" in attrs and kind != "level":
+        elif rule == "mean" and name in request.counts and _adds_up(variable):
             values, rule = np.rint(variable.values * attrs["days"]), "sum"
         else:
             continue

@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from epicausal.errors import EpicausalError
 from epicausal.panel.header import HEAD_ROWS, TEXT, find_header, to_table
@@ -16,6 +16,7 @@ from epicausal.panel.table import Table, as_text
 
 def read_workbook(content: bytes, name: str, request: Request) -> Table:
     """Read the sheet that was named, or else the only one with a table of the columns asked for."""
+    merges = b"opendocument" not in content[:100]  # calamine reads merged cells of Excel's formats only
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         visible = [
@@ -24,7 +25,7 @@ def read_workbook(content: bytes, name: str, request: Request) -> Table:
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
         titles = [require(request.sheet, book.sheet_names, "sheet")] if request.sheet is not None else visible
-        sheets = {title: _rows(book.get_sheet_by_name(title)) for title in titles}
+        sheets = {title: _rows(book.get_sheet_by_name(title, load_merged_cells=merges), merges) for title in titles}
     except CalamineError as error:
         raise EpicausalError(f"{name} could not be read as a workbook ({error}). Save it again, or as CSV.") from error
     title = titles[0] if len(titles) == 1 else _choose(sheets, name, request)
@@ -34,16 +35,22 @@ def read_workbook(content: bytes, name: str, request: Request) -> Table:
     return table.but(f"Read the sheet '{title}' of {name}.") if len(book.sheet_names) > 1 else table
 
 
-def _rows(sheet: CalamineSheet) -> list[list[str]]:
+def _rows(sheet: CalamineSheet, merges: bool) -> list[list[str]]:
     """The cells as text. A cell that is merged downwards stands in each of its rows."""
-    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)] if sheet.height else []
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    rows = (
+        [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+        if sheet.height
+        else []
+    )
+    for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or ():
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     return rows
 
 
 def _text(cell: Any) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     text = cell if isinstance(cell, str) else as_text(cell)
     # A fourth decimal keeps the number 1.234 from being taken for a thousand and more.
     return f"{text}0" if isinstance(cell, float) and text[-4:-3] == "." and "e" not in text else text
