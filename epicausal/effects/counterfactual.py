@@ -54,7 +54,9 @@ def counterfactual(
 
     def simulate(regions: Ints | slice) -> Callable[[Floats], Floats]:
         def run(weights: Floats) -> Floats:
-            change = propagate(reduced_form(weights)[..., held, :, :], pushes[..., regions], gain[:, regions], _relative)
+            change = propagate(
+                reduced_form(weights)[..., held, :, :], pushes[..., regions], gain[:, regions], _relative
+            )
             return change[..., study.outcome, :].swapaxes(-1, -2).copy()
 
         return run

@@ -12,8 +12,10 @@ from epicausal.study.drivers import filled
 
 # Regions with gaps are matched against this many of the most common policy paths.
 CANDIDATE_PATHS = 256
-# Missing real clusters gives false findings, and inventing them only widens intervals, so the bar is low.
-MOVING_TOGETHER = 2.0
+# Missing real clusters gives false findings, and inventing them only widens intervals. So the evidence needed, in
+# standard errors, is low; and lower where paths are widely shared, yet enough of them remain to compare.
+MOVING_TOGETHER, MOVING_TOGETHER_IF_SHARED = 2.0, 0.5
+ENOUGH_PATHS = 6
 
 
 def find_clusters(treatment: Floats, fit_residuals: Callable[[], Floats]) -> Ints:
@@ -30,7 +32,8 @@ def find_clusters(treatment: Floats, fit_residuals: Callable[[], Floats]) -> Int
     # Week effects make every pair of residuals slightly negatively correlated.
     expected = -((np.bincount(groups) - 1) @ squares.sum(axis=1)) / (len(groups) - 1)
     variance = 2 * ((squares**2).sum() - (scores**4).sum())
-    return groups if pairs - expected > MOVING_TOGETHER * np.sqrt(max(variance, 0)) else separate
+    bar = MOVING_TOGETHER_IF_SHARED if ENOUGH_PATHS <= len(squares) <= len(groups) / 4 else MOVING_TOGETHER
+    return groups if pairs - expected > bar * np.sqrt(max(variance, 0)) else separate
 
 
 def effective_clusters(treatment: Floats, clusters: Ints) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from epicausal.arrays import Floats, Ints
 from epicausal.study.drivers import incidence, sampling_variance, wear
-from epicausal.study.scale import to_log
+from epicausal.study.small_counts import log_rate
 from epicausal.study.study import TREATMENT, Scale, Study
 
 
@@ -22,7 +22,7 @@ def on_scale(study: Study, scale: Scale) -> Study:
     values, sampling = study.values.copy(), np.ones_like(study.observed)
     values[study.outcome], values[study.burden] = study.observed, 0.0
     if scale == "log":
-        values[study.outcome] = to_log(study.observed)
+        values[study.outcome] = log_rate(study.observed)
         values[study.burden, :, 1:] = incidence(study.observed, study.capacity)[:, :-1].cumsum(axis=1)
         sampling = sampling_variance(study.observed)
     return replace(study, values=values, sampling=sampling, scale=scale)

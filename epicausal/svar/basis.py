@@ -10,7 +10,7 @@ from epicausal.study.study import Study
 from epicausal.study.variants import subset
 from epicausal.svar.equations import Equation, equation_for
 from epicausal.svar.extras import Evidence, add_extras
-from epicausal.svar.feedback import assemble, build_reaction
+from epicausal.svar.feedback import assemble, build_reaction, can_react
 from epicausal.svar.graph import DynamicGraph
 from epicausal.svar.pilot import canonical_order, fit_noise, sample_regions, stiff_outcome
 from epicausal.svar.plan import Plan
@@ -54,7 +54,7 @@ def fit_basis(plan: Plan, simplify: Callable[[Equation], Equation] = lambda equa
     solutions = [solve(require_rows(build_regression(study, simplify(each))), plan.noise, groups) for each in equations]
 
     sample = sample_regions(study)
-    if lags > 0 and not study.pooled:
+    if lags > 0 and not study.pooled and can_react(study):
         reaction = build_reaction(subset(study, sample), lags)
         solutions.append(solve(reaction, plan.noise, np.zeros(len(sample), dtype=np.intp)))
     corrected, evidence = add_extras(study, solutions, sample)

@@ -17,6 +17,7 @@ EXTRAS: tuple[Extra, ...] = ("level", "depletion", "fatigue")
 # The evidence needed, in normal standard errors.
 SHOWN = 2.8
 EVEN_ODDS = 2.4
+SUSPECTED = 1.5
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Evidence:
     @property
     def doubt(self) -> Floats:
         """A deviation for the chance that the term is real and was left out."""
-        return self.shift * np.sqrt(expit((self.strength**2 - EVEN_ODDS**2) / 2)) * (self.strength > 0)
+        return self.shift * np.sqrt(expit((self.strength**2 - EVEN_ODDS**2) / 2)) * (self.strength > SUSPECTED)
 
 
 def add_extras(study: Study, solutions: Sequence[Solution], sample: Ints) -> tuple[list[Solution], list[Evidence]]:
@@ -68,7 +69,9 @@ def add_extras(study: Study, solutions: Sequence[Solution], sample: Ints) -> tup
 def _weigh(solution: Solution, extra: Extra) -> Evidence:
     columns = solution.regression.columns_of(extra)
     larger, first = replace(solution, used=solution.used | columns), columns.argmax()
-    error = np.linalg.norm(larger.jackknife()[:, first])
+    # The model's own variance allows for curves that could mimic the term, which leaving out clusters does not.
+    modelled = solution.variance * np.linalg.inv(larger.curvature).diagonal()[larger.used[:first].sum()]
+    error = np.sqrt(max((larger.jackknife()[:, first] ** 2).sum(), modelled))
     target, kept = solution.regression.equation.target, bool(solution.used[first])
     shift = larger.coefficients - solution.coefficients
     return Evidence(extra, target, float(larger.coefficients[first]), float(error), kept, shift)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from epicausal.arrays import Floats, Ints
+from epicausal.study.design import levels
 from epicausal.study.drivers import WEAR_RATE, incidence, trailing_mean
 from epicausal.study.study import TREATMENT, Study
 from epicausal.svar.equations import reaction_equation
@@ -20,6 +21,9 @@ from epicausal.svar.regression import Regression, build_regression
 from epicausal.svar.solve import Solution
 
 ROUNDS = 2
+FEWEST_CHANGES = 5
+# In one series the intercept, the step and its trend each bias the lags as a region effect does.
+SMOOTH_TERMS = 3
 COLLINEAR = 1e-5
 
 
@@ -33,6 +37,11 @@ def assemble(study: Study, solutions: Sequence[Solution]) -> Floats:
         fitted = regression.weights(solution.coefficients, causes)
         weights[..., regression.equation.target] = fitted + regression.equation.anchor[:, :causes]
     return weights
+
+
+def can_react(study: Study) -> bool:
+    """Whether the treatment changes in enough periods to learn how it follows the past."""
+    return bool(np.nan_to_num(np.diff(levels(study.treatment))).any(axis=0).sum() >= FEWEST_CHANGES)
 
 
 def build_reaction(study: Study, lags: int) -> Regression:
@@ -63,13 +72,15 @@ def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints) -> l
         weights, regions = solution.whitener.level_weights[chosen].T, regression.present.any(axis=1)
         error = np.sqrt(solution.variance / np.maximum(weights.sum(axis=0), 1e-300))
         push[:, regression.equation.target] = regression.present[chosen].T * error
-        loading[:] = weights * error * (regions.sum() - week_effects) / max(regions[chosen].sum(), 1)
+        effects = regions.sum() - 1 if week_effects else SMOOTH_TERMS
+        loading[:] = weights * error * effects / max(regions[chosen].sum(), 1)
 
     for _ in range(ROUNDS if lags else 0):
-        change = propagate(reduced_form(assemble(study, solutions)), pushes, gain, linearly)
-        change[:, :, study.wear] = trailing_mean(change[:, :, TREATMENT], WEAR_RATE, 0.0)
         # No covariance exceeds the product of the two standard deviations, even where the fitted system is unstable.
-        change = np.fmin(np.fmax(change, -spread), spread)
+        with np.errstate(over="ignore", invalid="ignore"):
+            change = propagate(reduced_form(assemble(study, solutions)), pushes, gain, linearly)
+        change = np.clip(np.nan_to_num(change), -spread, spread)
+        change[:, :, study.wear] = trailing_mean(change[:, :, TREATMENT], WEAR_RATE, 0.0)
         covariances = np.zeros((len(solutions), len(gain), lags + 1, len(values)))
         for lag in range(lags + 1):
             covariances[:, lag:, lag] = (change[:, : len(gain) - lag] @ loadings[:, lag:, :, None])[..., 0]

@@ -12,6 +12,7 @@ from epicausal.svar.regression import Regression, cross_products
 
 # Directions of smoothing bias below this share of a coefficient's variance are dropped.
 NEGLIGIBLE = 1e-2
+SPANNED = 1e-3
 # The variance of a bend that may have gone undetected, in units of its sampling variance.
 UNDETECTED = 0.25
 # The short-panel correction rests on a linear model of the policy's reaction, and may be off by this share.
@@ -110,6 +111,10 @@ def solve(regression: Regression, noise: Noise, groups: Ints) -> Solution:
     grams = np.array([cross_products(columns[:, groups == group]) for group in range(groups.max() + 1)])
     gram = grams.sum(axis=0)
     size, usual = np.diag(gram)[:-1], regression.columns_of(None)
-    penalty = np.where(regression.blocks == FREE, JITTER, 0.1) * size + (size == 0)
-    blank = Solution(regression, whitener, grams, gram, usual, penalty, np.zeros(len(size)))
-    return blank.using(usual & (size > 0) if size[usual].any() else usual)
+    free = regression.blocks == FREE
+    penalty = np.where(free, JITTER, 0.1) * size + (size == 0)
+    blank = Solution(regression, whitener, grams, gram, usual & free, penalty, np.zeros(len(size)))
+    # A penalty cannot be chosen for a column that the free ones span, such as the trend of a single switch.
+    links = gram[:-1, :-1][blank.used]
+    unexplained = size - (links * np.linalg.solve(blank.curvature, links)).sum(axis=0)
+    return blank.using(usual & (free | (unexplained > SPANNED * size)))

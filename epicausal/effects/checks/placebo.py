@@ -51,7 +51,8 @@ def leads(subject: Subject) -> Check:
     solution = fit.solutions[0]
     spread = solution.jackknife() if fit.graph.jackknife else solution.sampling()
     each = Uncertain(solution.coefficients[-LEADS:], spread[:, -LEADS:], fit.graph.freedom, fit.graph.jackknife)
-    together = each.linear(lambda values: values.sum(axis=-1)).sign
+    total = each.linear(lambda values: values.sum(axis=-1))
+    together = int(np.sign(total.estimate)) * bool(abs(total.estimate) > total.quantile(0.995) * total.error)
     table = pd.DataFrame(dict(zip(("estimate", "lower", "upper"), each.interval(), strict=True)))
     table.insert(0, "periods before", range(1, LEADS + 1))
     sentence = {
