@@ -1,6 +1,6 @@
 """Forecast an outcome in every region, and flag shifts in its growth."""
 
-from dataclasses import asdict
+import json
 from typing import Any
 
 import numpy as np
@@ -69,11 +69,13 @@ def forecast(
     details = {
         "outcome": outcome,
         "period": series.period,
+        "week_date": reading.get("week_date") or panel.attrs.get("week_date"),
         "scale": "log" if run.monitor.scale.log else "linear",
         "source": panel.attrs.get("source", ""),
         "credit": panel.attrs.get("credit", ""),
         "notes": remarks,
-        "options": {name: value for name, value in asdict(settings).items() if name != "week"} | {"step": step},
+        "options": {"horizon": settings.horizon, "method": method, "scale": scale, "step": step}
+        | json.loads(json.dumps(reading, default=str)),
     }
     result = _labelled(series, run, quantiles, earlier, details)
     if state:
@@ -124,6 +126,11 @@ def _remarks(series: Series, run: Run, absent: np.ndarray) -> list[str]:
         )
     if (late := ~absent & (history.gap > 0)).any():
         remarks.append(f"The latest value is missing for {listed(series.regions[late])}, so the intervals are wider.")
+    if (held := history.held != 0).any():
+        remarks.append(
+            f"The latest value is far from the expected one in {listed(series.regions[held])}. The median treats it as "
+            "a reporting glitch until the next value confirms it, and the intervals allow for both."
+        )
     if len(series.times) < SHORT_WEEKS * series.week:
         remarks.append(f"With fewer than {SHORT_WEEKS} {weeks} of data, the intervals rest partly on a wide default.")
     return remarks

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TABLES = ("shifts", "new_shifts", "regimes", "modes", "edges")
+TEXTS = ("region", "kind", "cause", "effect")
 FANS = 6
 
 
@@ -32,7 +33,7 @@ class Forecast:
     shifts: region, time (the period whose data raised the flag), onset, and weekly growth before and after.
     new_shifts: those raised in the last week, or since the state was last written.
     regimes, modes, edges: ModePlait's regimes, their doubling or halving times and periods, and their graphs.
-    details: outcome, period, scale, source, credit, notes and options.
+    details: outcome, period, week_date, scale, source, credit, notes and options.
     """
 
     quantiles: xr.DataArray
@@ -77,7 +78,7 @@ class Forecast:
         """FluSight's model-output table."""
         if self.details["period"] != "week":
             raise EpicausalError("A hub file needs dated weekly data. Use --step week, or leave out --hub.")
-        return hub.model_output(self.to_frame(), target)
+        return hub.model_output(self.to_frame(), target, self.details["week_date"])
 
     def sentences(self) -> list[str]:
         """The outlook, the regime and the new flags, in words."""
@@ -117,6 +118,8 @@ class Forecast:
     @classmethod
     def from_stored(cls, stored: storage.Stored) -> "Forecast":
         tables = {name: stored.groups[name].to_dataframe().reset_index(drop=True) for name in TABLES}
+        # NetCDF keeps no type for an empty column of text.
+        tables = {name: each.astype({key: str for key in TEXTS if key in each}) for name, each in tables.items()}
         return cls(stored.groups["forecast"]["value"], stored.groups["history"], **tables, details=stored.details)
 
     def write(self, folder: PathLike) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -122,16 +123,19 @@ class Stream:
 
 
 def stored_monitor(monitor: Monitor) -> tuple[xr.Dataset, dict[str, Any]]:
-    """A monitor's arrays as a group, and its other values as details."""
+    """A monitor's arrays end to end, since HDF5 is slow with many small ones, and its layout and other values."""
     flat = snapshot.flatten(monitor)
     arrays = {name: flat.pop(name) for name in list(flat) if isinstance(flat[name], np.ndarray)}
-    group = xr.Dataset({name: ([f"{name}_{axis}" for axis in range(a.ndim)], a) for name, a in arrays.items()})
-    return group, {"model_version": snapshot.MODEL_VERSION, "model": flat}
+    layout = [(name, array.dtype.name, array.shape) for name, array in arrays.items()]
+    group = xr.Dataset({"arrays": ("place", np.concatenate(list(arrays.values()), axis=None, dtype=float))})
+    return group, {"model_version": snapshot.MODEL_VERSION, "model": flat, "layout": layout}
 
 
 def restored_monitor(stored: storage.Stored) -> Monitor | None:
     """The monitor in a state file, or None if its model is not this release's."""
     if stored.details["model_version"] != snapshot.MODEL_VERSION:
         return None
-    arrays = {str(name): variable.to_numpy() for name, variable in stored.groups["model"].items()}
+    layout = stored.details["layout"]
+    parts = np.split(stored.groups["model"]["arrays"].to_numpy(), np.cumsum([prod(shape) for *_, shape in layout])[:-1])
+    arrays = {name: part.reshape(shape).astype(kind) for (name, kind, shape), part in zip(layout, parts, strict=True)}
     return snapshot.restore({**stored.details["model"], **arrays})

@@ -7,15 +7,18 @@ from scipy.special import stdtrit
 
 from epicausal.arrays import Floats, Mask
 from epicausal.forecasting.history import History
-from epicausal.forecasting.rolling import TINY, approach, mean_where
+from epicausal.forecasting.rolling import TINY, approach
 
 LEVELS = np.array([0.01, 0.025, *(np.arange(1, 20) / 20), 0.975, 0.99])
 MEDIAN = len(LEVELS) // 2
+SIDES, ABOVE_MEDIAN = np.array([[-1.0], [1.0]]), (LEVELS > 0.5).astype(int)
 PRIOR_SHAPE = 1.2 * stdtrit(3, LEVELS)
-PRIOR_ERRORS = 30.0
-FAST, SLOW, LONG = 0.4, 0.1, 0.05
-WF, WS, WL, WC, WN, WM, WK, WT = 0.25, 0.1, 0.15, 0.12, 0.6, 0.15, 0.03, 0.05
-SKEW = 0.5
+PRIOR_ERRORS = 60.0
+FAST, SLOW, LONG = 0.4, 0.1, 0.05  # rates of forgetting
+TILT = 0.35
+FAR = 30.0  # the largest error that is kept, in spreads
+# The next season holds surprises that the past errors do not, so the outer quantiles are widened by up to a tenth.
+WIDENING = 1 + 0.1 * (2 * LEVELS - 1) ** 2
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Calibration:
         kept = max(100 if week == 1 else 200, 500 // regions)
         return cls(fast, slow, long, count, np.full((horizon, kept, regions), np.nan))
 
-    def learn(self, errors: Floats, spread: Floats, telling: Mask, week: int) -> None:
+    def learn(self, errors: Floats, spreads: Floats, telling: Mask, week: int) -> None:
         """Take the errors (horizon, regions) that fell due, and the spreads that were given for them."""
         root = np.sqrt(np.abs(errors))
         self.count += ~np.isnan(errors)
@@ -44,26 +47,35 @@ class Calibration:
         self.fast = approach(self.fast, root[0], self.count[0], FAST * pace)
         self.slow = approach(self.slow, root[0], self.count[0], SLOW * pace)
         self.long = approach(self.long, root, self.count, LONG * pace)
-        self.standard[:, self.position] = np.where(telling, errors / spread, np.nan)
+        standard = errors / np.where(errors < 0, spreads[:, 0], spreads[:, 1])
+        self.standard[:, self.position] = np.where(telling, np.minimum(np.maximum(standard, -FAR), FAR), np.nan)
         self.position = (self.position + 1) % self.standard.shape[1]
 
     def noise(self, history: History, counting: Floats) -> Floats:
         """The usual one-step error (regions,), never zero."""
         return (self.fast**2 + self.slow**2 + counting) / 2 + history.size * (1e-6 + 0.2 / (1 + self.count[0]))
 
-    def spread(self, history: History, counting: Floats, change: Floats) -> Floats:
-        """The spread (horizon, regions) of a forecast of `change`."""
-        ahead, size, week = np.arange(1, len(change) + 1)[:, None], history.size, history.week
-        prior = 0.3 * (ahead / week) ** 0.7 if history.log else size * ahead**0.7
+    def spreads(self, history: History, counting: Floats, change: Floats) -> Floats:
+        """The spreads (horizon, 2, regions) below and above a forecast of `change`."""
+        ahead = np.arange(1, len(change) + 1)[:, None]
+        weeks = ahead / history.week
+        prior = 0.3 * weeks**0.7 if history.log else history.size * ahead**0.7
         long = ((self.count * self.long + 2 * np.sqrt(prior)) / (self.count + 2)) ** 2
-        common = size * mean_where(long / size, (history.gap == 0) & (history.levels[0] != 0))[:, None]
-        moving = np.abs(history.levels[0] - history.levels[2 * week])
-        recent = (WF * self.fast**2 + WS * self.slow**2 + WT * moving) * np.sqrt(ahead / week)
-        rising = np.maximum(change, 0) if history.log else np.abs(change) / 2
-        spread = recent + WL * long + WC * np.sqrt(common * long) + WN * counting + WM * rising + WK * prior
-        return spread * (1 + history.gap / ahead) ** 0.75 + TINY
+        recent = (0.2 * self.fast**2 + 0.15 * self.slow**2) * weeks**0.3
+        moving = np.maximum(change, 0) if history.log else np.abs(change) / 2
+        spread = recent + 0.15 * (long + moving) + 0.55 * counting + 0.1 * np.minimum(prior, 4 * long)
+        spread = spread[:, None] * (1 + history.gap / ahead[:, None]) ** 0.75 + TINY
+        if not history.log:
+            return spread
+        # Counts that are low for their region surprise upwards, and a value that is held back may yet be true.
+        tilt = np.exp(-TILT * SIDES * np.tanh((history.levels[0] - history.mean) / 2))
+        return spread * tilt + 0.3 * np.maximum(SIDES * history.held, 0.0)
 
-    def shape(self) -> Floats:
+    def offsets(self, spreads: Floats) -> Floats:
+        """The quantiles (horizon, regions, levels) of the error."""
+        return spreads.swapaxes(1, 2)[..., ABOVE_MEDIAN] * self._shape()[:, None]
+
+    def _shape(self) -> Floats:
         """The quantiles (horizon, levels) of error / spread, about a median of zero.
 
         Few errors lean on a heavy-tailed prior, and half of their skew is put down to chance.
@@ -73,6 +85,6 @@ class Calibration:
         place = np.minimum(LEVELS * count, count - 1).astype(int)
         found = np.where(count > 0, ordered[np.arange(len(ordered))[:, None], place], 0.0)
         found -= found[:, [MEDIAN]]
-        found = (1 + SKEW) / 2 * found - (1 - SKEW) / 2 * found[:, ::-1]
+        found = 0.75 * found - 0.25 * found[:, ::-1]
         evidence = np.sqrt(count * np.minimum(self.count.max(1, keepdims=True), self.standard.shape[1]))
-        return (evidence * found + PRIOR_ERRORS * PRIOR_SHAPE) / (evidence + PRIOR_ERRORS)
+        return (evidence * found + PRIOR_ERRORS * PRIOR_SHAPE) / (evidence + PRIOR_ERRORS) * WIDENING

@@ -8,20 +8,22 @@ from epicausal.arrays import Floats, Mask
 from epicausal.forecasting.calibration import Calibration
 from epicausal.forecasting.history import History
 from epicausal.forecasting.modeplait.model import ModePlait
+from epicausal.forecasting.modeplait.regime import Regime
 from epicausal.forecasting.pooled import Pooled
 from epicausal.forecasting.scale import Scale
 from epicausal.forecasting.trend import damped_trend
 
 MEMBERS = ("modeplait", "autoregression", "trend", "persistence")
-CENTRE, SPREAD = len(MEMBERS), len(MEMBERS) + 1
-PRIOR_WEIGHTS = np.array([1.0, 2.0, 1.0, 1.0])
-SHARPNESS = 12
-LOSS_RATE = 0.03
+CENTRE, BELOW, ABOVE = range(len(MEMBERS), len(MEMBERS) + 3)
+# Short weekly counts favour the autoregression, which has a prior for them. Other streams favour ModePlait.
+WEEKLY_PRIOR, OTHER_PRIOR = np.array([1.0, 7.0, 1.0, 1.0]), np.array([3.0, 1.0, 1.0, 1.0])
+LOSS_RATE = 0.02
 OWN_SHARE = 0.3
 FEWEST_VALUES = 4
 LONGEST_GAP = 8  # weeks
 PEAK_WEEKS = 13
-ROOM, SOFT, RISE = 0.7, 0.5, 0.3
+ROOM, SOFT = 1.1, 0.6  # on the log scale, where upper quantiles start to be compressed, and how gently
+RISE, FASTEST = 0.3, 1.5  # weekly log growth: always allowed, and the most that is carried forward
 
 
 @dataclass
@@ -32,7 +34,7 @@ class Forecaster:
     modeplait: ModePlait
     pooled: Pooled
     calibration: Calibration
-    issued: Floats  # (origins, horizon, members + 2, regions) a ring of the members' levels, CENTRE and SPREAD
+    issued: Floats  # (origins, horizon, members + 3, regions) a ring of the members' levels, CENTRE, and the spreads
     losses: Floats  # (horizon, members, regions) running means of relative absolute errors
     step: int = 0
 
@@ -46,7 +48,7 @@ class Forecaster:
             ModePlait.empty(history, horizon),
             Pooled.empty(regions, horizon, week),
             Calibration.empty(regions, horizon, week),
-            np.full((horizon, horizon, SPREAD + 1, regions), np.nan),
+            np.full((horizon, horizon, ABOVE + 1, regions), np.nan),
             np.ones((horizon, len(MEMBERS), regions)),
         )
 
@@ -57,11 +59,11 @@ class Forecaster:
         ahead = np.arange(horizon)
         due = self.issued[(self.step - 1 - ahead) % horizon, ahead]
         history.append(level, np.where(np.isnan(due[0, CENTRE]), history.levels[0], due[0, CENTRE]))
-        errors = level - due[:, :SPREAD]
+        errors = level - due[:, :BELOW]
         # A run of equal values, such as zeros before an outbreak, says nothing about the other regions' errors.
         same = history.levels[1 : horizon + 2] == level
         telling = ~np.isnan(errors[:, CENTRE]) & ~(same[:-1] & same[1:])
-        self.calibration.learn(errors[:, CENTRE], due[:, SPREAD], telling, history.week)
+        self.calibration.learn(errors[:, CENTRE], due[:, BELOW:], telling, history.week)
 
         counting = self.scale.counting_noise(history.levels[0])
         noise = self.calibration.noise(history, counting)
@@ -69,36 +71,41 @@ class Forecaster:
         now[:, :CENTRE] = history.levels[0]
         now[:, 0] += self.modeplait.update(history, noise)
         if self.combined:
-            misses, spread = np.abs(errors[:, :CENTRE]), np.maximum(due[:, SPREAD], noise / 2)
+            misses, spread = np.abs(errors[:, :CENTRE]), np.maximum(due[:, BELOW] + due[:, ABOVE], noise) / 2
             precision = np.where(telling, 1 / (spread * np.maximum(misses[:, 1], spread / 2)), 0.0)
             now[:, 1] += self.pooled.update(history, noise, precision)
             now[:, 2] += damped_trend(history, horizon)
             self._score(misses, spread, telling)
         if self.scale.log:
             now[:, :CENTRE] = np.minimum(np.maximum(now[:, :CENTRE], 0.0), self._reach()[:, None])
-        now[:, CENTRE] = (self.weights() * now[:, :CENTRE]).sum(1) if self.combined else now[:, 0]
-        now[:, SPREAD] = self.calibration.spread(history, counting, now[:, CENTRE] - history.levels[0])
+        now[:, CENTRE] = self._combine(now[:, :CENTRE]) if self.combined else now[:, 0]
+        change = now[:, CENTRE] - history.levels[0]
+        now[:, BELOW:] = self.calibration.spreads(history, counting, change)
         now[..., (history.count < FEWEST_VALUES) | (history.gap > LONGEST_GAP * history.week)] = np.nan
         self.step += 1
-
-    def weights(self) -> Floats:
-        """The members' weights (horizon, members, regions), from a region's own errors and from everyone's."""
-        losses = OWN_SHARE * self.losses + (1 - OWN_SHARE) * self.losses.mean(2, keepdims=True) + 1e-12
-        weights = PRIOR_WEIGHTS[:, None] * (losses.min(1, keepdims=True) / losses) ** SHARPNESS
-        return weights / weights.sum(1, keepdims=True)
 
     def quantiles(self) -> Floats:
         """The forecast (horizon, regions, levels) in the data's units. A region with too few values has NaN."""
         now = self.issued[(self.step - 1) % len(self.issued)]
-        levels = now[:, CENTRE, :, None] + now[:, SPREAD, :, None] * self.calibration.shape()[:, None]
+        levels = now[:, CENTRE, :, None] + self.calibration.offsets(now[:, BELOW:])
         if self.scale.log:
             # Erratic reports give a wide spread on the log scale, which far above the recent peak means nothing.
-            top = np.maximum(self._peak(), now[:, CENTRE])[..., None] + ROOM
+            top = np.maximum(self._peak() + np.maximum(self.history.held, 0), now[:, CENTRE])[..., None] + ROOM
             levels = np.minimum(levels, top) + SOFT * np.log1p(np.maximum(levels - top, 0) / SOFT)
         return self.scale.back(levels)
 
+    def settled_regimes(self) -> list[Regime]:
+        return self.modeplait.settled(self.history)
+
+    def _combine(self, members: Floats) -> Floats:
+        """The mean of `members` (horizon, members, regions), weighted by the inverse eighth power of recent losses."""
+        losses = OWN_SHARE * self.losses + self.losses.sum(2, keepdims=True) * ((1 - OWN_SHARE) / members.shape[2])
+        prior = WEEKLY_PRIOR if self.scale.log and self.history.week == 1 else OTHER_PRIOR
+        weights = prior[:, None] / np.square(np.square(np.square(losses + 1e-12)))
+        return (weights * members).sum(1) / weights.sum(1)
+
     def _score(self, misses: Floats, spread: Floats, telling: Mask) -> None:
-        relative = 2 * misses / (misses.mean(1) + spread)[:, None]
+        relative = 2 * misses / (misses.sum(1) / len(MEMBERS) + spread)[:, None]
         self.losses += LOSS_RATE * self.history.week**-0.5 * np.where(telling[:, None], relative - self.losses, 0.0)
 
     def _peak(self) -> Floats:
@@ -109,4 +116,4 @@ class Forecaster:
         levels, week = self.history.levels, self.history.week
         growth = np.minimum(levels[0] - levels[week], levels[week] - levels[2 * week])
         weeks = np.arange(1, len(self.issued) + 1)[:, None] / week
-        return self._peak() + weeks * (np.minimum(np.maximum(growth, 0.0), 1.5) + RISE)
+        return self._peak() + weeks * (np.minimum(np.maximum(growth, 0.0), FASTEST) + RISE)

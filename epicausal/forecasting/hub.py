@@ -5,20 +5,20 @@ import pandas as pd
 from epicausal.errors import EpicausalError
 
 TARGET = "wk inc flu hosp"
-SATURDAY = 5
+SATURDAY, SUNDAY = 5, 6
 
 
-def model_output(forecasts: pd.DataFrame, target: str = TARGET) -> pd.DataFrame:
+def model_output(forecasts: pd.DataFrame, target: str, week_date: str | None) -> pd.DataFrame:
     """The hub's table for weekly `forecasts` (region, time, horizon, quantile, value).
 
     The hub dates a week by its last day, a Saturday, and its horizon 0 is the first week after the data.
-    Weeks dated by their first day, a Sunday, are the same weeks.
+    Weeks dated by their first day, a Sunday, are the same weeks. `week_date` is `start` or `end`, where known.
     """
     weekday = forecasts["time"].iloc[0].weekday()
-    if weekday not in (SATURDAY, SATURDAY + 1):
+    if (weekday, week_date) not in {(SATURDAY, "end"), (SATURDAY, None), (SUNDAY, "start"), (SUNDAY, None)}:
         raise EpicausalError(
-            f"A hub's weeks run from Sunday to Saturday, and these are dated on a {forecasts['time'].iloc[0]:%A}. "
-            "Give weeks dated by their Saturday or their Sunday, or leave out --hub."
+            f"A hub's weeks run from Sunday to Saturday, and these {week_date or 'are dated'} on a {forecasts['time'].iloc[0]:%A}. "
+            "Give such weeks, dated by their first or last day, or leave out --hub."
         )
     ends = forecasts["time"] + pd.Timedelta(days=(SATURDAY - weekday) % 7)
     columns = {

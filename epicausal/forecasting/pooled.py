@@ -1,6 +1,7 @@
 """One robust autoregression for all regions, fitted directly for each horizon."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -9,12 +10,12 @@ from epicausal.forecasting.history import DEPTH, History
 from epicausal.forecasting.rolling import push, ridge
 
 FORGET = 0.995
-YEAR = 52
+SEASON_LAGS = np.array([52, 50, 54, 104])
+SEASON_MEANS = np.array([[1, 0, 0], [0, 0.5, 0], [0, 0.5, 0], [0, 0, 1]])
 SEASONAL_TERMS = 3
+SOLVE_SLOWER_EVERY = 160  # periods, since one more row comes to matter less
 CLIP = 1.25
 ROUGH = 0.4
-OWN, COMMON, LEVEL, LEVEL2, SEASON, NOISY, EXC, FAR = 10.0, 10.0, 30.0, 100.0, 50.0, 30.0, 10.0, 300.0
-PRIOR, PRIORC, PRIORD, SHARE = 0.2, 0.2, 0.5, 0.5
 
 
 def region_weights(history: History, noise: Floats) -> Floats:
@@ -38,45 +39,61 @@ def recent_terms(history: History, noise: Floats, weight: Floats) -> Floats:
     single = [
         np.maximum(excess[0], 0),
         rough * (levels[1:4].sum(0) / 3 - levels[0]),
-        levels[lags] - levels[2 * lags],
         height - common_height,
         common_height,
     ]
     return np.concatenate([own, np.minimum(excess, 0), rough * own[:2], common[:, None] * size, single])
 
 
-def seasonal_terms(history: History, weight: Floats, back: Ints) -> Floats:
-    """For each horizon's origin, `back` rows ago, the common change over the same weeks of earlier years.
+def seasonal_terms(history: History, weight: Floats, horizon: int) -> Floats:
+    """The common change over the same weeks of earlier years (2, horizon, SEASONAL_TERMS).
 
-    The terms (horizon, SEASONAL_TERMS) are last year's, the mean of two weeks before and after that, and the year
-    before's. Each is zero where the data do not reach.
+    The first part is for the forecasts now due, and the second for those made now. The terms are last year's change,
+    the mean of those two weeks earlier and later, and the year before's. Each is zero where the data do not reach.
     """
     if history.week > 1:
-        return np.zeros((len(back), SEASONAL_TERMS))
-    starts = back[:, None] + np.array([YEAR, YEAR - 2, YEAR + 2, 2 * YEAR])
-    ends = starts - np.arange(1, len(back) + 1)[:, None]
+        return np.zeros((2, horizon, SEASONAL_TERMS))
+    starts, ends = _seasonal_rows(horizon)
     common = history.levels @ weight
-    known = (starts < min(history.count.max() - 1, DEPTH)) & (ends > back[:, None])
-    last, early, late, old = ((common.take(ends, mode="clip") - common.take(starts, mode="clip")) * known).T
-    return np.array([last, (early + late) / 2, old]).T
+    return ((common[ends] - common[starts]) * (starts < history.count.max() - 1)) @ SEASON_MEANS
 
 
+@cache
+def _seasonal_rows(horizon: int) -> tuple[Ints, Ints]:
+    """How many rows ago each earlier change starts and ends. Both are 0 for one that is not in the origin's memory."""
+    ahead = np.arange(1, horizon + 1)[:, None]
+    origins = np.array([ahead, 0 * ahead])
+    starts = origins + SEASON_LAGS
+    kept = (starts < DEPTH) & (starts - ahead > origins)
+    return starts * kept, (starts - ahead) * kept
+
+
+@cache
 def priors(horizon: int, week: int, log: bool) -> tuple[Floats, Floats]:
     """The penalty (terms,) and the prior mean (horizon, terms) of the coefficients.
 
-    Before the data speak, weekly growth of counts fades by 30% a week, and a noisy dip is half undone.
+    Weekly counts start from what several diseases share: growth fades by 30% a week, noise is undone, and a high level
+    slows growth. Other data start from no change.
     """
-    lags, commons = np.arange(1, _lags(week) + 1), np.arange(1, 5 if week == 1 else 3)
-    own = OWN * (lags if week == 1 else np.ones(len(lags)))
-    penalty = np.concatenate(
-        [own, [EXC, EXC, NOISY, NOISY], COMMON * commons, [EXC, NOISY, FAR, LEVEL, LEVEL2], [SEASON] * SEASONAL_TERMS]
-    )
-    mean = np.zeros((horizon, len(penalty)))
-    if log and week == 1:
-        reach = (1 - 0.7 ** np.arange(1, horizon + 1)) / 0.3
-        mean[:, [0, 1, len(lags) + 4]] = reach[:, None] * [PRIOR, PRIOR / 2, PRIORC]
-        mean[:, len(lags) + 5 + len(commons)] = PRIORD
-    return penalty.astype(float), mean
+    ahead = np.arange(1, horizon + 1)
+    reach, flat, none = (1 - 0.7**ahead) / 0.3, np.ones(horizon), np.zeros(horizon)
+    if week == 1:
+        own = [(15 * lag, share * reach) for lag, share in enumerate([0.2, 0.15, 0.07, 0, 0, 0], start=1)]
+        common = [(30 * lag, share * reach) for lag, share in enumerate([0.3, 0.06, 0, 0], start=1)]
+    else:
+        own, common = [(10, none)] * _lags(week), [(30, none), (60, none)]
+    terms = [
+        *own,
+        *[(50, -0.2 * flat), (50, none)],  # falls beyond the clip
+        *[(30, -0.2 * flat), (30, none)],  # steps in noisy regions
+        *common,
+        (50, none),  # a rise beyond the clip
+        (30, 0.5 * flat),  # a noisy dip
+        *[(100, -0.04 * np.minimum(ahead, 8)), (100, -0.015 * np.minimum(ahead, 8))],  # own and common height
+        *[(100, none)] * SEASONAL_TERMS,
+    ]
+    penalty, mean = (np.array(each, dtype=float) for each in zip(*terms, strict=True))
+    return penalty, mean.T * (log and week == 1)
 
 
 def _lags(week: int) -> int:
@@ -87,11 +104,14 @@ def _lags(week: int) -> int:
 class Pooled:
     gram: Floats  # (horizon, terms + 1, terms + 1), the change first
     waiting: Floats  # (horizon, recent terms, regions) the predictors of the last origins, newest first
+    coefficients: Floats  # (horizon, terms)
+    step: int = 0
 
     @classmethod
     def empty(cls, regions: int, horizon: int, week: int) -> "Pooled":
         width = len(priors(horizon, week, True)[0])
-        return cls(np.zeros((horizon, width + 1, width + 1)), np.zeros((horizon, width - SEASONAL_TERMS, regions)))
+        gram, waiting = np.zeros((horizon, width + 1, width + 1)), np.zeros((horizon, width - SEASONAL_TERMS, regions))
+        return cls(gram, waiting, np.zeros((horizon, width)))
 
     def update(self, history: History, noise: Floats, precision: Floats) -> Floats:
         """Learn the changes that ended in the newest row, with the weights `precision` (horizon, regions).
@@ -100,15 +120,17 @@ class Pooled:
         """
         horizon, size, weight = len(self.gram), history.size, region_weights(history, noise)
         change = history.levels[0] - history.levels[1 : horizon + 1]
-        seasonal = seasonal_terms(history, weight, np.arange(1, horizon + 1))[:, :, None] * size
-        rows = np.concatenate([change[:, None], self.waiting, seasonal], axis=1)
+        season_then, season_now = seasonal_terms(history, weight, horizon)
+        rows = np.concatenate([change[:, None], self.waiting, season_then[:, :, None] * size], axis=1)
         # Regions move together, so n of them count as the square root of n.
-        share = np.maximum((precision > 0).sum(1, keepdims=True), 1) ** -SHARE / history.week
+        share = np.maximum((precision > 0).sum(1, keepdims=True), 1) ** -0.5 / history.week
         rows *= np.sqrt(precision * share)[:, None]
         self.gram *= FORGET ** (1 / history.week if history.log else 0.2)
         self.gram += rows @ rows.swapaxes(1, 2)
 
         push(self.waiting, recent_terms(history, noise, weight))
-        coefficients = ridge(self.gram, *priors(horizon, history.week, history.log))
-        season = (coefficients[:, -SEASONAL_TERMS:] * seasonal_terms(history, weight, np.zeros(horizon, int))).sum(1)
-        return coefficients[:, :-SEASONAL_TERMS] @ self.waiting[0] + season[:, None] * size
+        if self.step % min(1 + self.step // SOLVE_SLOWER_EVERY, 8) == 0:
+            self.coefficients = ridge(self.gram, *priors(horizon, history.week, history.log))
+        self.step += 1
+        season = np.vecdot(self.coefficients[:, -SEASONAL_TERMS:], season_now)
+        return self.coefficients[:, :-SEASONAL_TERMS] @ self.waiting[0] + season[:, None] * size

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epicausal.arrays import Floats, Mask
+from epicausal.arrays import Floats
 
 TINY = 1e-100
 
@@ -13,18 +13,14 @@ def push(rows: Floats, newest: Floats) -> None:
     rows[0] = newest
 
 
-def mean_where(values: Floats, valid: Mask) -> Floats:
-    """The mean over the last axis of the valid values, and zero where there is none."""
-    return np.where(valid, values, 0.0).sum(-1) / np.maximum(valid.sum(-1), 1)
-
-
-def approach(mean: Floats, values: Floats, count: Floats, rate: float | Floats) -> Floats:
+def approach(mean: Floats, values: Floats, count: Floats, rate: float) -> Floats:
     """Move a running mean towards `values`: a plain mean of the first few, then forgetting at `rate`.
 
     `count` includes the new values. Where a value is missing, the mean stays.
     """
-    moved = mean + np.maximum(rate, 1 / np.maximum(count, 1)) * (values - mean)
-    return np.where(np.isnan(values), mean, moved)
+    move = (values - mean) / np.minimum(np.maximum(count, 1.0), 1 / rate)
+    move[np.isnan(move)] = 0.0
+    return mean + move
 
 
 def ridge(gram: Floats, penalty: Floats, prior: Floats | float = 0.0) -> Floats:

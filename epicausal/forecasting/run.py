@@ -22,5 +22,5 @@ class Run:
         if self.monitor.forecaster is not forecaster:  # the scale changed, and the regimes start again
             self.regimes = [1] * len(self.regimes)
         self.regimes.append(model.current + 1)
-        if model.handed:
+        if model.tenure == 0:
             self.regimes[-model.handed :] = [model.current + 1] * model.handed

@@ -1,6 +1,7 @@
 """Shifts in each region's growth: a bend in the line through its recent weekly levels."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ NOISE_RATE = 1 / 30
 _TIME = -np.arange(WEEKS, dtype=float)
 _BENDS = np.maximum(_TIME + SPANS[:, None], 0)
 _SHAPES = np.vstack([_BENDS, _BENDS > 0])
+_SHAPE_SQUARES, _ONES = _SHAPES**2, np.ones(WEEKS)
 
 
 class Flag(NamedTuple):
@@ -38,6 +40,8 @@ class Flag(NamedTuple):
 class Bends:
     """How much of the residual sum of squares about a line each explanation removes. Arrays end in (regions,)."""
 
+    count: Floats  # weeks used
+    after: Floats  # (spans, regions) those of them after the bend
     total: Floats
     bend: Floats  # (spans, regions), and likewise the two slopes
     before: Floats
@@ -47,28 +51,29 @@ class Bends:
 
 
 def fit_bends(levels: Floats, used: Floats) -> Bends:
-    """Least squares on `levels` (WEEKS, regions), newest first, in the weeks where `used` is 1."""
-    count = np.maximum(used.sum(0), 1)
+    """Least squares on `levels` (WEEKS, regions), newest first, in the weeks where `used` is 1. Others must be 0."""
+    count = np.maximum(_ONES @ used, 1.0)
     time = (_TIME[:, None] - _TIME @ used / count) * used
-    spread = np.maximum((time**2).sum(0), 0.5)
-    centred = (levels - (levels * used).sum(0) / count) * used
-    slope = (centred * time).sum(0) / spread
+    time_squares = time * time
+    spread = np.maximum(_ONES @ time_squares, 0.5)
+    centred = levels - _ONES @ levels / count * used
+    slope = _ONES @ (centred * time) / spread
     residual = centred - slope * time
-    along = _SHAPES @ time / spread
-    norm = np.maximum(_SHAPES**2 @ used - (_SHAPES @ used) ** 2 / count - along**2 * spread, 1e-6)
+    squares, along, sums = residual * residual, _SHAPES @ time, _SHAPES @ used
+    norm = np.maximum(_SHAPE_SQUARES @ used - sums * sums / count - along * along / spread, 1e-6)
     size = _SHAPES @ residual / norm
-    gain, spans = size**2 * norm, len(SPANS)
-    glitch = (residual**2 / np.maximum(1 - 1 / count - time**2 / spread, 1e-6)).max(0)
-    before = slope - (along * size)[:spans]
-    return Bends((residual**2).sum(0), gain[:spans], before, size[:spans], glitch, gain[spans:].max(0))
+    gain, spans = size * size * norm, len(SPANS)
+    glitch = (squares / np.maximum(1 - 1 / count - time_squares / spread, 1e-6)).max(0)
+    before = slope - along[:spans] * size[:spans] / spread
+    return Bends(count, sums[spans:], _ONES @ squares, gain[:spans], before, size[:spans], glitch, gain[spans:].max(0))
 
 
 def glitches(levels: Floats, noise: Floats) -> Mask:
     """Which of the inner weeks lie far to one side of both neighbours, after allowing for the usual growth."""
     steps = levels[:-1] - levels[1:]
-    usual = np.sort(np.nan_to_num(steps), axis=0)[len(steps) // 2]
-    into, out = steps[1:] - usual, usual - steps[:-1]
-    return (np.minimum(into, out) > GLITCH * noise) | (np.maximum(into, out) < -GLITCH * noise)
+    usual = np.sort(np.where(np.isnan(steps), 0.0, steps), axis=0)[len(steps) // 2]
+    into, out = steps[1:] - usual, steps[:-1] - usual
+    return (into * out < 0) & (np.minimum(np.abs(into), np.abs(out)) > GLITCH * noise)
 
 
 @dataclass
@@ -85,37 +90,39 @@ class ShiftDetector:
 
     def update(self, recent: Floats, scale: Scale, week: int, step: int) -> list[Flag]:
         """The flags that the newest of the `recent` values (rows, regions) raises."""
-        levels = scale.forward(scale.usable(recent[: WEEKS * week]).reshape(WEEKS, week, -1).sum(1))
-        if not scale.log:
-            levels = levels / week
+        if week > 1:
+            totals = scale.usable(recent[: WEEKS * week]).reshape(WEEKS, week, -1).sum(1)
+            recent = totals if scale.log else totals / week
+        levels = scale.forward(recent[:WEEKS])
         self.age += 1
         noise = self._noise(levels, week)
-        floor = (
-            scale.counting_noise(np.fmin(levels[0], np.fmax(levels[2], levels[4]))) + 1e-9 * np.abs(levels[0]) + TINY
-        )
+        usual = np.fmin(levels[0], np.fmax(levels[2], levels[4]))
+        floor = scale.counting_noise(usual) if scale.log else 1e-9 * np.abs(usual) + TINY
         used = ~np.isnan(levels) & (-week * _TIME[:, None] <= self.age)
         used[1:-1] &= ~glitches(levels, np.maximum(noise, floor))
-        weights = used.astype(float)
-        fit = fit_bends(np.where(used, levels, 0.0), weights)
+        fit = fit_bends(np.where(used, levels, 0.0), used.astype(float))
 
-        count, after = weights.sum(0), _SHAPES[len(SPANS) :] @ weights
-        gains = np.where((after >= 2) & (count - after >= WEEKS_BEFORE) & used[0] & used[1], fit.bend, 0.0)
-        earlier, here = np.minimum(self.count / week, 1 / NOISE_RATE) / 2, np.maximum(count - 3, 1)
-        variance = np.maximum((earlier * noise**2 + fit.total - gains.max(0)) / (earlier + here), floor**2)
-        threshold = (THRESHOLD + DAILY_EXTRA * (week > 1)) * (1 + 4 / (earlier + here))
+        gains = fit.bend * ((fit.after <= fit.count - WEEKS_BEFORE) & (used[0] & used[1]))
+        # The noise variance pools the region's earlier weeks with this window's, by their degrees of freedom.
+        earlier = np.minimum(self.count / (2 * week), 0.5 / NOISE_RATE)
+        freedom = earlier + np.maximum(fit.count - 3, 1.0)
+        variance = np.maximum((earlier * noise**2 + fit.total - gains.max(0)) / freedom, floor**2)
+        threshold = (THRESHOLD + DAILY_EXTRA * (week > 1)) * (1 + 4 / freedom)
         rival = np.maximum(threshold * variance, fit.jump + JUMP_MARGIN * variance)
         gains *= gains > np.maximum(rival, fit.glitch + GLITCH_MARGIN[:, None] * variance)
+        return self._flags(fit, gains, scale.log, week, step) if gains.any() else []
+
+    def _flags(self, fit: Bends, gains: Floats, log: bool, week: int, step: int) -> list[Flag]:
+        """Flag each region's best bend among those with a gain, and start its window there."""
         regions = np.flatnonzero(gains.any(0))
-        if not len(regions):
-            return []
         best = gains[:, regions].argmax(0)
-        if scale.log:
+        if log:
             large = np.abs(fit.change[best, regions]) >= SMALLEST_CHANGE
             regions, best = regions[large], best[large]
         self.age[regions] = SPANS[best] * week
         before = fit.before[best, regions]
-        columns = (regions, step + 1 - SPANS[best] * week, before, before + fit.change[best, regions])
-        return [Flag(region, step, *rest) for region, *rest in zip(*(c.tolist() for c in columns), strict=True)]
+        onsets, after = step + 1 - SPANS[best] * week, before + fit.change[best, regions]
+        return list(map(Flag, regions.tolist(), repeat(step), onsets.tolist(), before.tolist(), after.tolist()))
 
     def _noise(self, levels: Floats, week: int) -> Floats:
         """Update and return the standard deviation of reporting noise. A glitch moves it only a little."""

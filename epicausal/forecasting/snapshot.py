@@ -13,7 +13,7 @@ MODEL_VERSION = 1
 
 
 def flatten(part: Any, path: str = "model") -> dict[str, Any]:
-    """Each array, number and text in `part` under its path, such as `model__forecaster__history__levels`.
+    """Each array, number and text in `part` under its path, such as `model.forecaster.history.levels`.
 
     A list is stored as its length and its items.
     """
@@ -24,14 +24,14 @@ def flatten(part: Any, path: str = "model") -> dict[str, Any]:
     else:
         return {path: part.item() if isinstance(part, np.generic) else part}
     for name, child in children.items():
-        flat |= flatten(child, f"{path}__{name}")
+        flat |= flatten(child, f"{path}.{name}")
     return flat
 
 
 def restore(flat: Mapping[str, Any], kind: Any = Monitor, path: str = "model") -> Any:
     """The inverse of `flatten`. The types come from the classes' annotations, never from the file."""
     if get_origin(kind) is list:
-        return [restore(flat, get_args(kind)[0], f"{path}__{place}") for place in range(flat[path])]
+        return [restore(flat, get_args(kind)[0], f"{path}.{place}") for place in range(flat[path])]
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{name: restore(flat, hint, f"{path}__{name}") for name, hint in get_type_hints(kind).items()})
-    return flat[path].copy() if isinstance(flat[path], np.ndarray) else flat[path]
+        return kind(**{name: restore(flat, hint, f"{path}.{name}") for name, hint in get_type_hints(kind).items()})
+    return flat[path]

@@ -29,7 +29,7 @@ def regime_table(forecaster: Forecaster) -> pd.DataFrame:
     """Each regime's phase, its number of periods, and the mean weekly growth of the regions' total."""
     rows = [
         (number, PHASES[regime.phase], regime.periods, regime.growth[-1] / max(regime.periods, 1))
-        for number, regime in enumerate(forecaster.modeplait.regimes, start=1)
+        for number, regime in enumerate(forecaster.settled_regimes(), start=1)
     ]
     return pd.DataFrame(rows, columns=["regime", "phase", "periods", "growth"])
 
@@ -38,7 +38,7 @@ def edge_table(forecaster: Forecaster, regions: np.ndarray) -> pd.DataFrame:
     """The same-period edges of each regime's graph."""
     rows = [
         (number, regions[regime.core[cause]], regions[regime.core[effect]], regime.graph[cause, effect])
-        for number, regime in enumerate(forecaster.modeplait.regimes, start=1)
+        for number, regime in enumerate(forecaster.settled_regimes(), start=1)
         for cause, effect in np.argwhere(regime.graph)
     ]
     return _typed(rows, regime=int, cause=str, effect=str, weight=float)
@@ -50,7 +50,7 @@ def mode_table(forecaster: Forecaster, regions: np.ndarray) -> pd.DataFrame:
     A `trend` is the growth of the counts themselves. A `swing` is a mode of the source's steps around that trend.
     """
     rows: list[tuple[int, str, str, complex]] = []
-    for number, regime in enumerate(forecaster.modeplait.regimes, start=1):
+    for number, regime in enumerate(forecaster.settled_regimes(), start=1):
         for region, source in zip(regime.core, sources(regime, regime.steps).T, strict=True):
             if forecaster.scale.log and regime.periods:
                 growth = regime.growth[region] / regime.periods / forecaster.history.week

@@ -1,8 +1,10 @@
-"""A damped trend that steps over one bad period."""
+"""A damped trend, whose slope is between the newest weekly change and the median of the last three."""
+
+from functools import cache
 
 import numpy as np
 
-from epicausal.arrays import Floats
+from epicausal.arrays import Floats, Ints
 from epicausal.forecasting.history import History
 
 DAMPING = 0.75
@@ -12,9 +14,15 @@ SPAN = 3
 def damped_trend(history: History, horizon: int) -> Floats:
     """Changes (horizon, regions) from the newest level. Daily data keep last week's pattern of weekdays."""
     week, levels = history.week, history.levels
-    weekly = levels[: SPAN * week].reshape(SPAN, week, -1) - levels[week : (SPAN + 1) * week].reshape(SPAN, week, -1)
-    slopes = weekly.mean(1)
-    slope = (np.sort(slopes, axis=0)[SPAN // 2] + slopes[0]) / 2
+    changes = levels[: SPAN * week] - levels[week : (SPAN + 1) * week]
+    slopes = changes.reshape(SPAN, week, -1).sum(1)
+    slope = (np.sort(slopes, axis=0)[SPAN // 2] + slopes[0]) / (2 * week)
+    same_weekday, reach = _calendar(horizon, week)
+    return levels[same_weekday] - levels[0] + reach * slope
+
+
+@cache
+def _calendar(horizon: int, week: int) -> tuple[Ints, Floats]:
+    """For each horizon, the newest row on its weekday, and the damped number of weeks (horizon, 1) since that row."""
     weeks, weekday = np.divmod(np.arange(horizon), week)
-    reach = DAMPING * (1 - DAMPING ** (weeks + 1)) / (1 - DAMPING)
-    return levels[week - 1 - weekday] - levels[0] + reach[:, None] * slope
+    return week - 1 - weekday, (DAMPING * (1 - DAMPING ** (weeks + 1)) / (1 - DAMPING))[:, None]

@@ -110,13 +110,6 @@ def _shade_regimes(ax: Axes, times: np.ndarray, labels: np.ndarray, regimes: pd.
         named.add(phase)
         left, right = times[max(start - 1, 0)], times[end - 1]
         ax.axvspan(left, right, color=SHADES[phase][rank % len(SHADES[phase])], alpha=0.1, linewidth=0, label=label)
-        ax.text(
-            left + (right - left) / 2,
-            0.99,
-            str(labels[start]),
-            transform=ax.get_xaxis_transform(),
-            ha="center",
-            va="top",
-            color=GREY,
-            fontsize=7,
-        )
+        if end - start > len(times) / 25:
+            top = ax.get_xaxis_transform()
+            ax.text(left + (right - left) / 2, 0.96, str(labels[start]), transform=top, ha="center", color=GREY, size=7)

@@ -1,16 +1,16 @@
 """ModeEstimator: does a regime still describe the newest rows?"""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import chdtrc
 
 from epicausal.arrays import Floats, Ints
 from epicausal.forecasting.history import History
-from epicausal.forecasting.modeplait.generator import mixed, sources
+from epicausal.forecasting.modeplait.generator import sources
 from epicausal.forecasting.modeplait.regime import EMBEDDING, Regime
 from epicausal.forecasting.rolling import TINY
 
 WINDOWS = np.array([12, 16, 24, 32, 48, 64])
+SURGE, SURGE_POWER = 2.5, 8
 PHASE_WEEKS = 3
 PHASE_GROWTH = 0.07
 
@@ -23,33 +23,42 @@ def phase_of(history: History, current: int) -> int:
     return (1 if growth[0] > 0 else -1) if clear else current
 
 
-def one_step_errors(regime: Regime, steps: Floats, rows: int) -> tuple[Floats, Floats]:
-    """The core's errors (rows, core) under the sources' own operators, and under the pooled one."""
+def residuals(steps: Floats, operators: Floats, rows: int) -> Floats:
+    """The newest `rows` of `steps` (periods, core), less what `operators` (..., EMBEDDING) make of the earlier ones."""
+    delays = steps[np.arange(1, rows + 1)[:, None] + np.arange(EMBEDDING)].swapaxes(1, 2)
+    return steps[:rows] - (delays * operators).sum(-1)
 
-    def residuals(values: Floats, operators: Floats) -> Floats:
-        delays = sliding_window_view(values[1 : rows + EMBEDDING], EMBEDDING, axis=0)
-        return values[:rows] - (delays * operators).sum(-1)
 
-    core = steps[:, regime.core]
-    own = mixed(regime, residuals(sources(regime, core), regime.rollout[:-1, 0]))
-    return own, residuals(core, regime.rollout[-1, 0])
+def one_step_errors(regime: Regime, steps: Floats, rows: int) -> Floats:
+    """The errors (rows, core) that `regime` would have made on the newest `rows`."""
+    return residuals(sources(regime, steps[:, regime.core]), regime.rollout[:-1, 0], rows) @ regime.mixing
 
 
 def misfit(regime: Regime, errors: Floats, windows: Ints) -> Floats:
     """-log p, for each of the newest `windows`, of the test that the demixed `errors` (rows, core) are white.
 
-    Sources that move together show a wrong graph. A source whose errors repeat shows wrong modes.
+    Sources that move together show a wrong graph. A source whose errors repeat shows wrong modes. Operators
+    soon learn a new rhythm, so a surge in the errors adds to that evidence.
     """
     demixed = errors @ regime.demixing
-    bounded = np.tanh(demixed / (np.abs(demixed).mean(0) + TINY))
+    sizes = np.abs(demixed) / (np.abs(demixed).mean(0) + TINY)
+    bounded = np.tanh(sizes) * np.sign(demixed)
     width = errors.shape[1]
     repeats = np.zeros_like(bounded)
     repeats[:-1] = bounded[:-1] * bounded[1:]
     chance = chdtrc(max(width, 1), _score(repeats, windows) / (1 + windows / max(regime.periods, 1)))
+    chance /= _surge(sizes.sum(1), windows) ** SURGE_POWER
     if regime.fitted and width > 1:
         pairs = (bounded[:, :, None] * bounded[:, None, :])[:, np.tri(width, k=-1, dtype=bool)]
         chance = np.minimum(chance, chdtrc(pairs.shape[1], _score(pairs, windows) / (1 + windows / regime.fitted)))
     return -np.log(chance + TINY)
+
+
+def _surge(sizes: Floats, windows: Ints) -> Floats:
+    """By what factor beyond SURGE the errors in each window exceed the earlier ones, or else 1."""
+    inside, earlier = sizes.cumsum()[windows - 1], len(sizes) - windows
+    ratio = (inside / windows) / ((sizes.sum() - inside) / np.maximum(earlier, 1) + 1e-6)
+    return np.where(earlier >= WINDOWS[0], np.maximum(ratio / SURGE, 1.0), 1.0)
 
 
 def _score(products: Floats, windows: Ints) -> Floats:

@@ -15,17 +15,12 @@ def sources(regime: Regime, steps: Floats) -> Floats:
     return steps - steps @ regime.graph
 
 
-def mixed(regime: Regime, values: Floats) -> Floats:
-    """The inverse of `sources`."""
-    return values @ np.linalg.inv(np.eye(len(regime.core)) - regime.graph)
-
-
 def roll_out(regime: Regime, steps: Floats) -> Floats:
     """The coming steps (horizon, regions), from the newest delay vectors. None exceeds the largest in the window."""
     window = steps[:EMBEDDING]
     coming = regime.rollout[-1] @ window
     own = np.einsum("chl,lc->hc", regime.rollout[:-1], sources(regime, window[:, regime.core]))
-    coming[:, regime.core] = mixed(regime, own)
+    coming[:, regime.core] = own @ regime.mixing
     bound = np.abs(window).max(0)
     return np.minimum(np.maximum(coming, -bound), bound)
 

@@ -1,6 +1,7 @@
 """A regime's demixing and causal graph, from its innovations. Entry (i, j) of a graph is the edge i -> j."""
 
 import warnings
+from functools import cache
 
 import numpy as np
 from scipy.linalg import qr
@@ -48,7 +49,7 @@ def ica_order(standard: Floats) -> Ints:
     whitening = vectors / np.sqrt(values) @ vectors.T
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        rotation = fastica(standard @ whitening, whiten=False, w_init=np.eye(len(values)), max_iter=10, tol=1e-2)[1]
+        rotation = fastica(standard @ whitening, whiten=False, w_init=np.eye(len(values)), max_iter=6, tol=1e-2)[1]
     demixing = rotation @ whitening
     sources, variables = linear_sum_assignment(-np.log(np.abs(demixing) + 1e-12))
     strength = demixing[sources[np.argsort(variables)]] ** 2
@@ -62,9 +63,7 @@ def ica_order(standard: Floats) -> Ints:
 
 def improved_order(standard: Floats, order: Ints) -> Ints:
     """Move one variable at a time while the Laplace likelihood of the residuals rises."""
-    places = np.arange(len(order))
-    moves = np.unique([np.insert(np.delete(places, old), new, old) for old in places for new in places], axis=0)
-    covariance = standard.T @ standard
+    moves, covariance = _moves(len(order)), standard.T @ standard
     while True:
         orders = order[moves]  # the first move leaves the order as it is
         factors = np.linalg.cholesky(covariance[orders[:, :, None], orders[:, None, :]])
@@ -72,6 +71,13 @@ def improved_order(standard: Floats, order: Ints) -> Ints:
         if losses.min() > losses[0] - 1e-6:
             return order
         order = orders[losses.argmin()]
+
+
+@cache
+def _moves(width: int) -> Ints:
+    """The permutations (moves, width) that move at most one item, in lexical order."""
+    places = np.arange(width)
+    return np.unique([np.insert(np.delete(places, old), new, old) for old in places for new in places], axis=0)
 
 
 def _regress(parents: Floats, child: Floats) -> tuple[Floats, Floats]:

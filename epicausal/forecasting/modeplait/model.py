@@ -1,5 +1,6 @@
 """The streaming model: estimate the regime, update it, and forecast from it."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,24 +12,30 @@ from epicausal.forecasting.modeplait.regime import Regime, create, leading_regio
 from epicausal.forecasting.rolling import push
 
 REVIEW_EVERY = 4
-LEAVE, RETURN = 8.0, 4.0
-STORE = 12
+LARGEST_BATCH = 16
+LEAVE, RETURN = 10.0, 4.0  # limits on the misfit
+STORE = 12  # other regimes of one phase
 
 
 @dataclass
 class ModePlait:
+    """Rows are learnt in batches, which lengthen as one more row comes to matter less."""
+
     regimes: list[Regime]
     errors: Floats  # (longest window, regions) one-step errors, each made before its row was seen
+    weights: Floats  # (LARGEST_BATCH, regions) of the newest rows
     expected: Floats  # (regions,) the forecast of the next step
+    step: int = 0
+    unlearnt: int = 0  # rows in the open batch
     current: int = 0
     tenure: int = 0  # periods since the current regime took over
-    handed: int = 0  # if it took over in this period, how many of the newest rows it claimed
+    handed: int = 0  # how many earlier rows it then claimed
 
     @classmethod
     def empty(cls, history: History, horizon: int) -> "ModePlait":
         regions = len(history.count)
-        first = create(history, 0, horizon, None)
-        return cls([first], np.zeros((estimator.WINDOWS[-1], regions)), np.zeros(regions))
+        errors, weights = np.zeros((estimator.WINDOWS[-1], regions)), np.zeros((LARGEST_BATCH, regions))
+        return cls([create(history, 0, horizon, None)], errors, weights, np.zeros(regions))
 
     @property
     def regime(self) -> Regime:
@@ -36,32 +43,44 @@ class ModePlait:
 
     def update(self, history: History, noise: Floats) -> Floats:
         """Take the newest row of `history`, and return the changes (horizon, regions) forecast from it."""
-        error = np.where(history.fresh, history.steps[0] - self.expected, 0.0)
+        error = (history.steps[0] - self.expected) * history.fresh
         push(self.errors, error)
-        updater.add_row(self.regime, history, history.fresh / (noise * np.maximum(np.abs(error), noise)))
+        push(self.weights, history.fresh / (noise * np.maximum(np.abs(error), noise)))
+        self.step += 1
         self.tenure += 1
-        self.handed = 0
-        self.regime.steps = history.steps[: self.tenure, self.regime.core]
-        updater.add_periods(self.regime, history, 1)
-        self._review(history)
-        if self.tenure % min(1 + int(history.count.max()) // 100, 8) == 0:
-            updater.refit_operators(self.regime)
+        self.unlearnt += 1
+        phase, rows = self._review(history)
+        if rows or self.unlearnt >= min(1 + self.step // 25, LARGEST_BATCH):
+            self._learn(history)
+            if rows:
+                self._switch(history, phase, rows)
+            else:
+                updater.refit_operators(self.regime)
         coming = generator.roll_out(self.regime, history.steps)
         self.expected = coming[0]
         return coming.cumsum(0)
 
-    def _review(self, history: History) -> None:
+    def settled(self, history: History) -> list[Regime]:
+        """The regimes with the open batch learnt, for showing. The model is unchanged."""
+        model = deepcopy(self)
+        model._learn(history)
+        return model.regimes
+
+    def _learn(self, history: History) -> None:
+        updater.add_rows(self.regime, history, self.weights[: self.unlearnt])
+        self.regime.steps = history.steps[: self.tenure + self.handed, self.regime.core]
+        self.unlearnt = 0
+
+    def _review(self, history: History) -> tuple[int, int]:
+        """The phase, and the number of newest rows that the current regime does not describe."""
         regime = self.regime
-        if history.log:
-            phase = estimator.phase_of(history, regime.phase)
-            if phase != regime.phase:
-                self._switch(history, phase, min(estimator.PHASE_WEEKS * history.week, self.tenure))
-                return
-        windows = estimator.WINDOWS[self.tenure >= estimator.WINDOWS]
-        if self.tenure % REVIEW_EVERY == 0 and len(windows):
-            misfit = estimator.misfit(regime, self.errors[: windows[-1], regime.core], windows)
+        if history.log and (phase := estimator.phase_of(history, regime.phase)) != regime.phase:
+            return phase, min(estimator.PHASE_WEEKS * history.week, self.tenure)
+        if self.tenure % REVIEW_EVERY == 0 and len(windows := estimator.WINDOWS[self.tenure >= estimator.WINDOWS]):
+            misfit = estimator.misfit(regime, self.errors[: self.tenure, regime.core], windows)
             if misfit.max() > LEAVE:
-                self._switch(history, regime.phase, int(windows[misfit.argmax()]))
+                return regime.phase, int(windows[misfit.argmax()])
+        return regime.phase, 0
 
     def _switch(self, history: History, phase: int, rows: int) -> None:
         """Hand the newest `rows` to the stored regime that fits them, or to a new one."""
@@ -69,8 +88,8 @@ class ModePlait:
         misfits = {}
         for number, regime in enumerate(self.regimes):
             if regime.phase == phase and regime is not old:
-                errors = estimator.one_step_errors(regime, history.steps, rows)[0]
-                moved = 2 * np.isin(core, regime.core).sum() < len(core)
+                errors = estimator.one_step_errors(regime, history.steps, rows)
+                moved = 2 * len({*core} & {*regime.core}) < len(core)
                 misfits[number] = np.inf if moved else estimator.misfit(regime, errors, np.array([rows]))[0]
         best = min(misfits, key=misfits.__getitem__, default=None)
         if best is not None and (misfits[best] < RETURN or len(misfits) >= STORE):
@@ -79,10 +98,13 @@ class ModePlait:
             self.current = len(self.regimes)
             self.regimes.append(create(history, phase, old.rollout.shape[1], old))
         self.tenure, self.handed = 0, rows
+
         updater.add_periods(old, history, rows, sign=-1)
-        updater.add_periods(self.regime, history, rows)
         old.sample, old.steps = old.sample[rows:], old.steps[rows:]
         if old.unfitted < rows:
             updater.refit_graph(old)
+        old.unfitted = max(old.unfitted - rows, 0)
+        updater.add_periods(self.regime, history, rows)
         updater.refit_operators(self.regime)
-        updater.add_sample(self.regime, estimator.one_step_errors(self.regime, history.steps, rows)[1])
+        core_steps = history.steps[:, self.regime.core]
+        updater.add_sample(self.regime, estimator.residuals(core_steps, self.regime.rollout[-1, 0], rows))

@@ -21,8 +21,9 @@ class Regime:
     phase: int  # 1 rising, -1 falling, 0 neither
     gram: Floats  # (core + 1, EMBEDDING + 1, EMBEDDING + 1) cross-products of delay vectors
     rollout: Floats  # (core + 1, horizon, EMBEDDING) delay vector -> the coming steps
-    demixing: Floats  # (core, core)
-    graph: Floats  # (core, core)
+    graph: Floats  # (core, core) sparse
+    mixing: Floats  # (core, core) the inverse of I - graph
+    demixing: Floats  # (core, core) I - graph, with no edge pruned
     sample: Floats  # (at most SAMPLE, core) innovations, newest first
     steps: Floats  # (rows, core) the end of its latest spell, newest first
     growth: Floats  # (regions + 1,) summed weekly growth over its periods, and last that of the regions' total
@@ -49,4 +50,6 @@ def create(history: History, phase: int, horizon: int, previous: Regime | None) 
     rollout = np.zeros((width + 1, horizon, EMBEDDING))
     sample, steps = np.zeros((2, 0, width))
     growth = np.zeros(len(history.mean) + 1)
-    return Regime(core, phase, gram, rollout, np.eye(width), np.zeros((width, width)), sample, steps, growth)
+    return Regime(
+        core, phase, gram, rollout, np.zeros((width, width)), np.eye(width), np.eye(width), sample, steps, growth
+    )

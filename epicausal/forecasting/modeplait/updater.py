@@ -1,4 +1,4 @@
-"""RegimeUpdater: fold the newest row into the current regime."""
+"""RegimeUpdater: fold the newest rows into the current regime."""
 
 import numpy as np
 
@@ -11,24 +11,27 @@ from epicausal.forecasting.rolling import ridge
 
 FORGET = 0.999
 LAGS = np.arange(1, EMBEDDING + 1)
-POOLED_PENALTY = 15 * LAGS**0.8
-OWN_PENALTY = 500 * LAGS**0.3
-REFIT_GROWTH = 0.4
+POOLED_PENALTY = 6.0 * LAGS
+OWN_PENALTY = 1500 * LAGS**0.3
+REFIT_GROWTH = 0.7
 
 
-def add_row(regime: Regime, history: History, weight: Floats) -> None:
-    """Add the newest delay vectors, with a weight for each region, and the core's newest innovations."""
-    window = history.steps[: EMBEDDING + 1]
-    root = np.sqrt(weight)
-    core = window[:, regime.core]
-    own = (sources(regime, core) * root[regime.core]).T
+def add_rows(regime: Regime, history: History, weights: Floats) -> None:
+    """Add the newest delay vectors, with `weights` (rows, regions) that are zero where a step was not observed."""
+    rows, roots = len(weights), np.sqrt(weights)
+    delays = np.arange(rows)[:, None] + np.arange(EMBEDDING + 1)
+    core = history.steps[:, regime.core]
+    own = sources(regime, core).T[:, delays] * roots.T[regime.core, :, None]
+    regime.gram *= FORGET**rows
+    regime.gram[:-1] += own.swapaxes(1, 2) @ own
     # Regions move together, so n of them count as the square root of n.
-    shared = window * (root * float(np.count_nonzero(weight) or 1) ** -0.25)
-    regime.gram *= FORGET
-    regime.gram[:-1] += own[:, :, None] * own[:, None, :]
-    regime.gram[-1] += shared @ shared.T
-    innovation = np.where(history.fresh[regime.core], core[0] - regime.rollout[-1, 0] @ core[1:], 0.0)
-    add_sample(regime, innovation[None])
+    roots /= np.maximum((weights > 0).sum(1, keepdims=True), 1) ** 0.25
+    for back, root in enumerate(roots):
+        shared = history.steps[back : back + EMBEDDING + 1] * root
+        regime.gram[-1] += shared @ shared.T
+    innovations = core[:rows] - regime.rollout[-1, 0] @ core[delays[:, 1:]]
+    add_sample(regime, innovations * (weights[:, regime.core] > 0))
+    add_periods(regime, history, rows)
 
 
 def add_periods(regime: Regime, history: History, rows: int, sign: int = 1) -> None:
@@ -49,13 +52,14 @@ def add_sample(regime: Regime, innovations: Floats) -> None:
 
 
 def refit_graph(regime: Regime) -> None:
-    if len(regime.sample) >= rows_needed(len(regime.core)) and len(regime.core):
+    if len(regime.core) > 1 and len(regime.sample) >= rows_needed(len(regime.core)):
         regime.demixing, regime.graph = find_graph(regime.sample)
+        regime.mixing = np.linalg.inv(np.eye(len(regime.core)) - regime.graph).astype(float)
         regime.fitted, regime.unfitted = len(regime.sample), 0
 
 
 def refit_operators(regime: Regime) -> None:
-    """Solve for each component's operator, shrunk towards the pooled one, and take its powers."""
+    """Solve for each source's operator, shrunk towards the pooled one, and take its powers."""
     shared = ridge(regime.gram[-1], POOLED_PENALTY)
     operators = np.vstack([ridge(regime.gram[:-1], OWN_PENALTY, shared), shared])
     row = operators

@@ -1,0 +1,145 @@
+"""Forecasts of influenza and COVID-19, and speed on 3,100 regions. The parts `peers` and `speed` need statsforecast.
+
+python benchmarks/forecasting.py [--data ../shared/data] [flusight] [covid] [peers] [speed]
+"""
+
+import tracemalloc
+from time import process_time
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from forecasting_peers import count_walk, log_walk, statsforecast
+from forecasting_streams import run
+
+import epicausal as ec
+from epicausal.forecasting.scores import score
+from epicausal.simulate.epidemic import simulate_epidemic
+from epicausal.simulate.scenarios import Scenario
+
+HORIZON = 4
+WALKS = {"log walk": log_walk, "count walk": count_walk}
+
+
+def compared(forecasts, observed):
+    """Mean scores of each model's quantiles (..., levels), over the targets that all of them forecast."""
+    known = (observed >= 0) & np.all([np.isfinite(each).all(-1) for each in forecasts.values()], axis=0)
+    scores = {name: pd.DataFrame(score(each[known], observed[known], True)).mean() for name, each in forecasts.items()}
+    return pd.DataFrame(scores).T.assign(forecasts=known.sum())
+
+
+def streamed(counts, origins, method="combined"):
+    stream = ec.Stream(counts.shape[1], horizon=HORIZON, method=method)
+    return np.array([stream.update(row).quantiles.swapaxes(0, 1) for row in counts])[origins]
+
+
+def flu_table(folder, rivals, every=1):
+    """Each forecast sees only the release of its reference date. The nation is not a location."""
+
+    def states(name):
+        return pd.read_csv(folder / "hub" / name, dtype={"location": str}).query("location != 'US'")
+
+    releases = {
+        day: rows.pivot(index="date", columns="location", values="value").to_numpy(float)
+        for day, rows in list(states("truth_vintages_2023-24.csv.gz").groupby("reference_date"))[::every]
+    }
+    forecasts = {
+        method: np.array([streamed(counts, -1, method) for counts in releases.values()])
+        for method in ("combined", "modeplait")
+    }
+    forecasts |= {name: np.array([each(c, HORIZON) for c in releases.values()]) for name, each in rivals.items()}
+    for name in ("ensemble", "baseline"):
+        submitted = states(f"FluSight-{name}_2023-24.csv.gz")
+        cube = submitted.set_index(["reference_date", "horizon", "location", "output_type_id"])["value"].to_xarray()
+        forecasts[f"CDC {name}"] = cube.sel(reference_date=list(releases)).to_numpy()
+    truth = states("truth_end_of_season.csv").pivot(index="date", columns="location", values="value")
+    weeks = [pd.date_range(day, periods=HORIZON, freq="7D").strftime("%Y-%m-%d") for day in releases]
+    table = compared(forecasts, np.array([truth.reindex(each) for each in weeks]))
+    return table.assign(relative_wis=table["wis"] / table.loc["CDC baseline", "wis"])
+
+
+def flusight(folder):
+    print(flu_table(folder, {}).round(3).to_string())
+
+
+def countries(folder):
+    """Weekly cases, largest country first."""
+    rows = pd.read_csv(folder / "panels/countries_weekly.csv.gz")
+    cases = rows.pivot(index="week_start", columns="iso3", values="new_cases").astype(float)
+    return cases[cases.sum().sort_values(ascending=False).index]
+
+
+def covid_table(cases, rivals, every=1):
+    """From the origins after the first third."""
+    counts = cases.to_numpy()
+    origins = np.arange(len(counts) // 3, len(counts) - HORIZON, every)
+    forecasts = {"combined": streamed(counts, origins)}
+    forecasts |= {name: np.array([each(counts[: t + 1], HORIZON) for t in origins]) for name, each in rivals.items()}
+    return compared(forecasts, np.array([counts[t + 1 : t + 1 + HORIZON] for t in origins]))
+
+
+def covid(folder):
+    cases, rng = countries(folder), np.random.default_rng(0)
+    sets = {
+        "all 185": [cases.columns],
+        "largest 30": [cases.columns[:30]],
+        "10 at random, 10 times": [rng.choice(cases.columns, 10, replace=False) for _ in range(10)],
+        "each of the largest 20 alone": [[name] for name in cases.columns[:20]],
+    }
+    for name, choices in sets.items():
+        tables = [covid_table(cases[list(chosen)], WALKS) for chosen in choices]
+        ratios = pd.DataFrame(
+            [table.loc["combined", "wis_log"] / table.loc[list(WALKS), "wis_log"] for table in tables]
+        )
+        spans = ", ".join(f"{r.mean():.3f} ({r.min():.2f} to {r.max():.2f}) of the {w}'s" for w, r in ratios.items())
+        coverage = np.mean([table.loc["combined", "coverage_95"] for table in tables])
+        print(f"{name}: log-scale WIS {spans}; 95% coverage {coverage:.3f}")
+
+
+def peers(folder):
+    rivals = {f"{name}, log": statsforecast(name, log=True) for name in ("AutoETS", "AutoARIMA")}
+    rivals["AutoETS, counts"] = statsforecast("AutoETS", log=False)
+    print("FluSight, every third date")
+    print(flu_table(folder, rivals, every=3).round(3).to_string())
+    print("COVID-19, largest 30 countries, every fifth origin")
+    table = covid_table(countries(folder).iloc[:, :30], rivals | WALKS, every=5)
+    print(table.assign(relative_log=table["wis_log"] / table.loc["log walk", "wis_log"]).round(3).to_string())
+
+
+def timed(task):
+    start = process_time()
+    return task(), process_time() - start
+
+
+def simulated(regions, weeks):
+    return simulate_epidemic(Scenario(states=regions, weeks=weeks), seed=0).panel[["cases"]]
+
+
+def speed(_folder, regions=3100, weeks=150, sampled=10):
+    panel = simulated(regions, weeks + HORIZON)
+    past, counts = panel.isel(time=slice(weeks)), panel["cases"].transpose("time", "region").to_numpy()
+    ec.forecast(past.isel(region=slice(20)), outcome="cases")  # loads the libraries
+    result, ours = timed(lambda: ec.forecast(past, outcome="cases"))
+    quantiles = result.quantiles.sel(region=panel["region"]).to_numpy().swapaxes(0, 1)
+    forecasts, seconds = {"combined": quantiles[:, ::sampled]}, {"combined": ours}
+    for name, log in (("AutoETS, counts", False), ("AutoETS, log", True)):
+        peer = statsforecast("AutoETS", log)
+        peer(counts[:weeks, :2], HORIZON)
+        forecasts[name], took = timed(lambda peer=peer: peer(counts[:weeks, ::sampled], HORIZON))
+        seconds[name] = took * sampled
+    print(f"{regions} x {weeks}; AutoETS is timed, and all are scored, on every {sampled}th region")
+    print(compared(forecasts, counts[weeks:, ::sampled]).assign(seconds=seconds).round(3).to_string())
+
+    for wide, long in ((20, 20), (401, 20), (185, 152), (3100, 150), (31_000, 150), (3100, 1500)):
+        tiled = np.tile(counts, (10, 10))[:long, :wide]
+        values = np.random.default_rng(0).poisson(tiled).astype(float)
+        data = xr.Dataset({"cases": (("time", "region"), values)}, {"time": range(long), "region": range(wide)})
+        took = timed(lambda data=data: ec.forecast(data, outcome="cases"))[1]
+        tracemalloc.start()
+        ec.forecast(data, outcome="cases")
+        print(f"{wide} x {long}: {took:.2f} s, peak {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
+        tracemalloc.stop()
+
+
+if __name__ == "__main__":
+    run({"flusight": flusight, "covid": covid, "peers": peers, "speed": speed}, __doc__)

@@ -1,0 +1,46 @@
+"""Other forecasters. Each takes counts (periods, regions) and returns quantiles (horizon, regions, levels)."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+
+from epicausal.forecasting.calibration import LEVELS, MEDIAN
+from epicausal.forecasting.scale import Scale
+from epicausal.forecasting.scores import persistence
+
+COVERAGES = [round(100 * (1 - 2 * level)) for level in LEVELS[:MEDIAN]]
+
+
+def filled(counts):
+    """Gaps and negative corrections take the value before them."""
+    return pd.DataFrame(np.where(counts < 0, np.nan, counts)).ffill().fillna(0).to_numpy()
+
+
+def count_walk(counts, horizon):
+    """A random walk on counts, like the hubs' baseline: past changes, with both signs, cut off at zero."""
+    return np.maximum(persistence(filled(counts), horizon, Scale(log=False), len(counts)), 0)
+
+
+def log_walk(counts, horizon):
+    """A Gaussian random walk on log(1 + counts), with each region's own variance."""
+    logs = np.log1p(filled(counts))
+    spread = np.sqrt(np.arange(1, horizon + 1)[:, None] * np.mean(np.diff(logs, axis=0) ** 2, axis=0))
+    return np.expm1(np.maximum(logs[-1, :, None] + spread[..., None] * norm.ppf(LEVELS), 0))
+
+
+def statsforecast(name, log):
+    """statsforecast's model of that `name` at its defaults, on counts or on log(1 + counts)."""
+    from statsforecast import models
+
+    keys = [*(f"lo-{each}" for each in COVERAGES), "mean", *(f"hi-{each}" for each in reversed(COVERAGES))]
+
+    def forecaster(counts, horizon):
+        series = np.log1p(filled(counts)) if log else filled(counts)
+        with warnings.catch_warnings(action="ignore"):
+            fits = [getattr(models, name)().forecast(each.copy(), horizon, level=COVERAGES) for each in series.T]
+        quantiles = np.maximum(np.array([[fit[key] for key in keys] for fit in fits]).transpose(2, 0, 1), 0)
+        return np.expm1(quantiles) if log else quantiles
+
+    return forecaster
