@@ -1,5 +1,7 @@
 """The encoder and the decoder: for each variable, an increasing perceptron with one hidden layer of ReLUs."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from scipy.special import ndtr, ndtri
@@ -7,53 +9,64 @@ from torch import Tensor, nn
 
 from epicausal.arrays import Floats, Ints
 
-HIDDEN = 15
+HIDDEN = 23
 # Prior standard deviation of the second difference of log slopes from one hidden unit to the next.
-BEND = 0.1
+BEND = 0.06
+BENDING = np.diff(np.eye(HIDDEN + 1), 2, axis=0) / BEND
 
 
-def place_knots(values: Floats) -> Floats:
-    """(variable, HIDDEN) quantiles of `values` (rows, variable), even in normal scores so that tails are resolved."""
-    reach = -ndtri(1 / (len(values) + 1))
-    return np.nanquantile(values, ndtr(np.linspace(-reach, reach, HIDDEN + 2)[1:-1]), axis=0).T
+@dataclass(frozen=True)
+class Perceptron:
+    """An increasing map of each variable, straight between its `knots`. Inputs are (..., variable)."""
+
+    knots: Tensor  # (variable, HIDDEN): minus the hidden units' biases
+    log_slopes: Tensor  # (variable, HIDDEN + 1): their differences are the output weights
+    anchor: Tensor  # (variable,): the output at the middle knot
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        # Units below the middle face down, so that a steep tail does not cost the other values their precision.
+        middle, slopes = HIDDEN // 2, self.log_slopes.exp()
+        facing = torch.where(torch.arange(HIDDEN) < middle, -1.0, 1.0).to(inputs)
+        hidden = torch.relu(facing * (inputs[..., None] - self.knots))
+        return self.anchor + slopes[:, middle] * (inputs - self.knots[:, middle]) + (hidden * slopes.diff()).sum(-1)
+
+    def inverse(self) -> "Perceptron":
+        return Perceptron(self(self.knots.T).T, -self.log_slopes, self.knots[:, HIDDEN // 2])
+
+    def scaled(self, divisor: Tensor) -> "Perceptron":
+        return Perceptron(self.knots, self.log_slopes - divisor.log()[:, None], self.anchor / divisor)
+
+    def segment(self, inputs: Tensor) -> Tensor:
+        """How many knots lie below each input."""
+        return (inputs[..., None] > self.knots).sum(-1)
+
+    def log_slope(self, inputs: Tensor) -> Tensor:
+        return self.log_slopes[torch.arange(len(self.knots)), self.segment(inputs)]
 
 
-class Autoencoder(nn.Module):
-    """The decoder's weights are tied to the encoder's so that it is the exact inverse. Both start as the identity."""
+class Encoder(nn.Module):
+    """Gives the encoder as a `Perceptron`. The decoder's weights are tied to it: it is the inverse."""
 
-    def __init__(self, knots: Tensor) -> None:
+    def __init__(self, values: Tensor, curved: Tensor) -> None:
+        """`values` is (row, variable). A `curved` scale starts near their normal scores, and the rest stay linear."""
         super().__init__()
-        self.knots = knots
-        self.bends = nn.Parameter(knots.new_zeros(len(knots), HIDDEN))
-        self.curved = knots.new_zeros(len(knots), 1)
-        # Log slopes are a line plus cosines, so that the first steps bend a scale smoothly.
-        position = (torch.arange(HIDDEN + 1).to(knots) + 0.5) / (HIDDEN + 1)
-        frequency = torch.arange(1, HIDDEN).to(knots)[:, None]
-        self.shapes = torch.cat([4 * position[None] - 2, torch.cos(torch.pi * (frequency + 1) * position)])
+        reach = -ndtri(1 / (len(values) + 1))
+        levels = ndtr(np.linspace(-reach, reach, HIDDEN + 2))
+        edges = torch.quantile(values, values.new_tensor(levels), dim=0).T
+        self.knots, self.curved, self.bending = edges[:, 1:-1], curved[:, None], values.new_tensor(BENDING)
+        # Steps are taken in units of the posterior's spread, which evens out the curvature.
+        rows = np.diag(np.diff(levels) * len(values))
+        information = rows + BENDING.T @ BENDING
+        self.whitener = values.new_tensor(np.linalg.inv(np.linalg.cholesky(information / len(values))))
+        self.start = -edges.diff().clamp(min=1e-12).log() @ values.new_tensor(np.linalg.solve(information, rows).T)
+        self.steps = nn.Parameter(torch.zeros_like(self.start))
 
-    def log_slopes(self) -> Tensor:
-        """The encoder's, between knots: (variable, HIDDEN + 1). They are zero where `curved` is."""
-        return self.curved * self.bends @ self.shapes
-
-    def encode(self, values: Tensor) -> Tensor:
-        """(..., variable) to the latent scale."""
-        return _perceptron(values, self.knots, self.log_slopes().exp())
-
-    def decode(self, latent: Tensor) -> Tensor:
-        """(..., variable) back to the data's scale."""
-        return _perceptron(latent, self.encode(self.knots.T).T, (-self.log_slopes()).exp())
-
-    def log_stretch(self, values: Tensor) -> Tensor:
-        """The log of the encoder's derivative at `values` (..., variable)."""
-        return self.log_slopes()[torch.arange(len(self.knots)), self.segment(values)]
-
-    def segment(self, values: Tensor) -> Tensor:
-        """How many knots lie below each of `values` (..., variable)."""
-        return (values[..., None] > self.knots).sum(-1)
+    def forward(self) -> Perceptron:
+        return Perceptron(self.knots, self.curved * (self.start + self.steps @ self.whitener), 0 * self.knots[:, 0])
 
     def roughness(self) -> Tensor:
         """Minus the log prior of each variable's scale."""
-        return (self.log_slopes().diff(n=2) ** 2).sum(1) / (2 * BEND**2)
+        return ((self().log_slopes @ self.bending.T) ** 2).sum(1) / 2
 
 
 def slope_doubt(segment: Ints, slope: Floats, fitted: float) -> Floats:
@@ -69,11 +82,5 @@ def slope_doubt(segment: Ints, slope: Floats, fitted: float) -> Floats:
         np.bincount(cells, each, periods * (HIDDEN + 1)).reshape(periods, -1) for each in (None, slope[seen])
     )
     shares = [each / np.maximum(each.sum(axis=1, keepdims=True), 1e-300) for each in (counts, sums)]
-    bending = np.diff(np.eye(HIDDEN + 1), 2, axis=0) / BEND
-    information = np.diag(counts.sum(axis=0) * fitted / counts.sum()) + bending.T @ bending
+    information = np.diag(counts.sum(axis=0) * fitted / counts.sum()) + BENDING.T @ BENDING
     return np.linalg.solve(np.linalg.cholesky(information), (shares[1] - shares[0]).T).astype(float)
-
-
-def _perceptron(inputs: Tensor, knots: Tensor, slopes: Tensor) -> Tensor:
-    hidden = torch.relu(inputs[..., None] - knots)
-    return slopes[:, 0] * inputs + (hidden * slopes.diff()).sum(-1)

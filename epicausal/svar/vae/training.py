@@ -1,7 +1,6 @@
 """Train the VAE, and keep a nonlinear scale only for the variables that clearly need one."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,14 +13,15 @@ from epicausal.svar.graph import DynamicGraph
 from epicausal.svar.rows import complete_rows
 from epicausal.svar.tensors import as_array, cycle_cost, usable_device
 from epicausal.svar.vae.model import BasisVae, Batch
-from epicausal.svar.vae.networks import HIDDEN, Autoencoder, place_knots, slope_doubt
+from epicausal.svar.vae.networks import HIDDEN, Perceptron, slope_doubt
 
 BATCH_ROWS = 5000
 FEWEST_REGIONS = 10
-STEPS = 60
+FEWEST_ROWS = 100
+STEPS = 100
 # A nonlinear scale must raise its variable's ELBO by this much a row, and by `EVIDENCE` in all.
 GAIN = 0.01
-EVIDENCE = 8.0
+EVIDENCE = 4.0
 # A density can be made to spike at a repeated value, so a variable with this share of one value keeps its scale.
 MOST_TIED = 0.1
 
@@ -53,49 +53,60 @@ def learn_scales(
     `graph.times` are the last periods of `values`, and NaN is missing. `allowed` is (1 + lags, cause, effect).
     The variables in `fixed` keep their scale.
     """
-    place = usable_device(device)
+    place, rng = usable_device(device), np.random.default_rng(seed)
     centre, unit = np.nanmean(values, axis=(0, 1)), np.nanstd(values, axis=(0, 1))
     unit = np.where(unit > 0, unit, 1.0)
-    standard = (values - centre) / unit
-    variables = len(unit)
-    free = np.array([index not in fixed and not _is_tied(values[..., index]) for index in range(variables)])
-    latent, slope = values.copy(), np.ones_like(values)
-    if not free.any():
-        return Scales(latent, slope, np.zeros((0, *values.shape[1:])), free, np.zeros(variables))
+    standard, variables = (values - centre) / unit, len(unit)
+    sample, complete = _minibatch(standard[:, -len(graph.times) - graph.lags :], graph.lags, rng)
+    free = np.array([index not in fixed and not _is_tied(sample[..., index]) for index in range(variables)])
+    if not free.any() or complete.sum() < FEWEST_ROWS:
+        return _scales(values, np.empty(0), np.zeros_like(free), np.zeros(variables), 0)
 
     def tensor(array: Floats | Mask) -> Tensor:
         return torch.tensor(array, dtype=torch.float64, device=place)
 
-    rng = np.random.default_rng(seed)
-    sample, complete = _minibatch(standard[:, -len(graph.times) - graph.lags :], graph.lags, rng)
+    for index in np.flatnonzero(free):
+        sample[..., index] = _untied(sample[..., index], rng)
+    batch = Batch(tensor(np.nan_to_num(sample)), tensor(complete[..., None]), region_effects, week_effects)
     allowed = allowed.reshape(-1, variables) & free & ~np.eye(allowed.size // variables, variables, dtype=bool)
     start = (np.nan_to_num(graph.weights) * unit[:, None] / unit).reshape(-1, *allowed.shape) * allowed
-    batch = Batch(tensor(np.nan_to_num(sample)), tensor(complete[..., None]), region_effects, week_effects)
-    model = BasisVae(batch, tensor(place_knots(standard.reshape(-1, variables))), tensor(start), tensor(allowed))
     draws = tensor(rng.normal(size=(*complete.shape, variables)))
-    networks, curved, gain = _compete(model, draws, free, GAIN + EVIDENCE / max(complete.sum(), 1))
 
+    def trained(curved: Mask) -> tuple[BasisVae, Floats]:
+        model = BasisVae(batch, tensor(start), tensor(allowed), tensor(curved))
+        return model, train(model, draws, free)
+
+    (_, baseline), (model, bound) = trained(np.zeros_like(free)), trained(free)
+    gain, needed = np.where(free, bound - baseline, 0.0), GAIN + EVIDENCE / complete.sum()
+    curved = gain > needed
+    if curved.any() and (curved != free).any():
+        model, bound = trained(curved)
+    if not (bound - baseline)[free].sum() > needed:
+        curved[:] = False
+    return _scales(values, _apply(model.encoder(), tensor(standard)), curved, gain, complete.sum())
+
+
+def _scales(values: Floats, applied: Floats, curved: Mask, gain: Floats, fitted: int) -> Scales:
+    latent, slope = values.copy(), np.ones_like(values)
     doubt = np.zeros((curved.sum(), HIDDEN + 1, *values.shape[1:]))
-    encoded, log_stretch, segment = _apply(networks, tensor(standard))
     for number, index in enumerate(np.flatnonzero(curved)):
-        own = encoded[..., index]
-        latent[..., index] = centre[index] + unit[index] * (own - np.nanmean(own)) / np.nanstd(own)
-        slope[..., index] = np.where(np.isnan(own), np.nan, np.nanstd(own) * np.exp(-log_stretch[..., index]))
-        doubt[number, ..., index] = slope_doubt(segment[..., index].astype(int), slope[..., index], complete.sum())
+        (encoded, log_slope, segment), own = applied[..., index], values[..., index]
+        latent[..., index] = np.nanmean(own) + np.nanstd(own) * (encoded - np.nanmean(encoded)) / np.nanstd(encoded)
+        slope[..., index] = np.where(np.isnan(own), np.nan, np.nanstd(encoded) * np.exp(-log_slope))
+        doubt[number, ..., index] = slope_doubt(segment.astype(int), slope[..., index], fitted)
     return Scales(latent, slope, doubt.reshape(-1, *values.shape[1:]), curved, gain)
 
 
 @torch.no_grad()
-def _apply(networks: Autoencoder, values: Tensor) -> list[Floats]:
-    """The encoded `values`, their log stretch and their segments, a few regions at a time to bound the memory."""
+def _apply(encoder: Perceptron, values: Tensor) -> Floats:
+    """The encoded `values`, their log slopes and their segments, a few regions at a time to bound the memory."""
     chunks = values.split(max(10 * BATCH_ROWS // values.shape[1], 1))
-    steps = (networks.encode, networks.log_stretch, networks.segment)
-    return [np.concatenate([as_array(step(chunk)) for chunk in chunks]) for step in steps]
+    steps = (encoder, encoder.log_slope, encoder.segment)
+    return np.array([np.concatenate([as_array(step(chunk)) for chunk in chunks]) for step in steps])
 
 
-def train(model: BasisVae, draws: Tensor, modelled: Mask, curved: Mask) -> Floats:
+def train(model: BasisVae, draws: Tensor, modelled: Mask) -> Floats:
     """Maximise the ELBO of the `modelled` variables under acyclicity, and return each variable's, a row."""
-    model.networks.curved = draws.new_tensor(curved[:, None])
     counted = draws.new_tensor(modelled)
 
     def squares() -> Tensor:
@@ -119,17 +130,6 @@ def train(model: BasisVae, draws: Tensor, modelled: Mask, curved: Mask) -> Float
     return as_array(model(draws)[0])
 
 
-def _compete(linear: BasisVae, draws: Tensor, free: Mask, needed: float) -> tuple[Autoencoder, Mask, Floats]:
-    """Train with linear scales and with nonlinear ones. Return the networks, which of them won, and by how much."""
-    bent = deepcopy(linear)
-    baseline = train(linear, draws, free, np.zeros_like(free))
-    gain = np.where(free, train(bent, draws, free, free) - baseline, 0.0)
-    curved = (gain > needed) & (gain.sum() > needed)
-    if curved.any():
-        train(bent, draws, free, curved)
-    return bent.networks, curved, gain
-
-
 def _minibatch(values: Floats, lags: int, rng: np.random.Generator) -> tuple[Floats, Mask]:
     """Draw whole regions up to `BATCH_ROWS`. Return their values, and which of their (region, period) are complete."""
     complete = complete_rows(values, lags)
@@ -143,3 +143,11 @@ def _minibatch(values: Floats, lags: int, rng: np.random.Generator) -> tuple[Flo
 def _is_tied(values: Floats) -> bool:
     _, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     return bool(counts.max(initial=0) >= MOST_TIED * counts.sum())
+
+
+def _untied(values: Floats, rng: np.random.Generator) -> Floats:
+    """Spread each repeated value evenly between its neighbours, as if it had been rounded."""
+    seen, spread = np.isfinite(values), values.copy()
+    levels, place, counts = np.unique(values[seen], return_inverse=True, return_counts=True)
+    spread[seen] += (counts[place] > 1) * np.gradient(levels)[place] * rng.uniform(-0.5, 0.5, len(place))
+    return spread
