@@ -44,7 +44,7 @@ def _variants(view: EstimateView, table: pd.DataFrame, ax: Axes) -> None:
     rescaled = table["variant"].isin(["the linear scale", "the log scale"]).to_numpy()
     conclusions = table["sign"].map({-1: "a fall", 0: "no clear change", 1: "a rise"})
     _forest(view, ax, table["variant"], table[["estimate", "lower", "upper"]][~rescaled].reindex(table.index))
-    for row in np.flatnonzero(rescaled):
+    for row in np.flatnonzero(rescaled).tolist():
         note = f"{conclusions.iloc[row]}, in another unit"
         ax.text(0.02, row, note, transform=ax.get_yaxis_transform(), va="center", fontsize=8.5, backgroundcolor="white")
     ax.set_xlabel(f"Average change {words.after(view.summary)}, with 95% interval", fontsize=9)
@@ -92,13 +92,15 @@ CHECKS = {
     "comparison": CheckFigure(_variation, "How much the policy differs between regions, by period", rows=False),
     "timing": CheckFigure(_variants, "The estimate under other delays and lags"),
     "leads": CheckFigure(_leads, "The outcome's movement before the policy changed"),
-    "concurrent": CheckFigure(_concurrent, "How often other measures changed with the policy"),
+    "concurrent": CheckFigure(
+        _concurrent, "How often other measures changed with the policy. Red: they may share the credit"
+    ),
     "placebo": CheckFigure(_placebos, "The real policy among invented ones", rows=False),
     "specification": CheckFigure(_variants, "The estimate under other models"),
     "influence": CheckFigure(_variants, "The estimate without the last periods, or the most influential place"),
     "overlap": CheckFigure(_overlap, "How alike the compared regions were"),
     "confounding": CheckFigure(_confounding, "How strong a hidden factor would have to be"),
-    "fit": CheckFigure(_residuals, "Patterns that the model leaves unexplained"),
+    "fit": CheckFigure(_residuals, "Patterns left unexplained. One fails the check only if it is also large"),
     "fatigue": CheckFigure(_fatigue, "Change with time since adoption, in each equation"),
 }
 

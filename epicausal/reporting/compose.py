@@ -11,13 +11,12 @@ from epicausal.panel.calendar import show
 from epicausal.panel.log import counted
 from epicausal.reporting import estimate_sections, outlook_sections
 from epicausal.reporting import estimate_sentences as words
-from epicausal.reporting.document import HALF, Block, Document, Entry, Pictures, Section, download, picture, table
+from epicausal.reporting.document import HALF, Block, Document, Entry, Pictures, Section, Text, download, picture, table
 from epicausal.reporting.estimate_figures import effect
 from epicausal.reporting.estimate_tables import measure
 from epicausal.reporting.estimate_view import EstimateView
 from epicausal.reporting.methods import source
 from epicausal.reporting.outlook_sections import Forecast
-from epicausal.reporting.units import CANNOT_TELL
 
 
 def compose(views: Sequence[EstimateView], forecasts: Sequence[Forecast]) -> Document:
@@ -32,13 +31,14 @@ def compose(views: Sequence[EstimateView], forecasts: Sequence[Forecast]) -> Doc
     body = list(document.body)
     for forecast in forecasts:
         sections = [*outlook_sections.opening(forecast), *outlook_sections.details(forecast)]
-        body += _chapter(f"Forecast ({forecast.details['source']})", sections)
+        body += _chapter("The forecast", sections)
     return replace(document, body=body)
 
 
 def estimate_page(view: EstimateView) -> Document:
     first, last = (show(time) for time in view.panel["time"].values[[0, -1]])
-    extent = f"{counted(view.summary['regions'], 'region')}, by {view.summary['period']} from {first} to {last}."
+    design, regions, period = view.summary["design"], counted(view.summary["regions"], "region"), view.summary["period"]
+    extent = f"A {design} comparison: {regions}, by {period} from {first} to {last}."
     return Document(
         estimate_sections.question(view), f"{extent} {source(view.summary)}", estimate_sections.opening(view)
     )
@@ -60,7 +60,10 @@ def _side_by_side(views: Sequence[EstimateView]) -> Document:
         "which is no estimate. The charts have their own scales."
     )
     blocks: list[Block] = [
-        *(Entry(labels[name], words.headline(view.summary)) for name, view in named.items()),
+        *(
+            Entry(labels[name], f"{words.headline(view.summary)} {words.trend(view.summary)}")
+            for name, view in named.items()
+        ),
         table(rows, "The estimates, with 95% intervals. Each has its own chapter below."),
         download("estimates", rows),
         Pictures(curves, caption),
@@ -71,15 +74,27 @@ def _side_by_side(views: Sequence[EstimateView]) -> Document:
         for section in _chapter(labels[name], [*estimate_sections.opening(view), *estimate_sections.details(view)])
     ]
     sources = " ".join(dict.fromkeys(source(view.summary) for view in views))
-    return Document(f"{len(views)} estimates side by side", sources, [Section("The answers", blocks)], body)
+    return Document(f"{len(views)} estimates side by side", sources, [Section("The answers", blocks)], _once(body))
+
+
+def _once(sections: Sequence[Section]) -> list[Section]:
+    """Estimates from one panel share figures of it, which are large."""
+    seen: list[Block] = []
+
+    def first(block: Block) -> Block:
+        if isinstance(block, Pictures) and block in seen:
+            return Text(f"As drawn in an earlier chapter: {block.caption}", "caption")
+        seen.append(block)
+        return block
+
+    return [replace(section, blocks=[first(block) for block in section.blocks]) for section in sections]
 
 
 def _row(view: EstimateView) -> dict[str, str]:
     summary = view.summary
     return {
         "Made from": f"{summary['source']}, {summary['method']}, {summary['design']}",
-        "Average change": f"{view.units.cell(summary['average'])} {words.after(summary)}",
-        "Trend": summary["trend"]["verdict"] or CANNOT_TELL,
+        "Average change": f"{view.units.cell(summary['average'])} {words.after(summary)}, for a rise {view.units.rise}",
         "Failed checks": ", ".join(words.failures(summary)) or "none",
     }
 
@@ -87,8 +102,8 @@ def _row(view: EstimateView) -> dict[str, str]:
 def _curve(name: str, view: EstimateView, ax: Axes) -> None:
     effect(view, ax)
     ax.legend().remove()
-    ax.set_title(name, loc="left", fontsize=10, pad=14 if ax.get_title("right") else 6)
-    ax.set_ylabel(f"Change {words.after(view.summary)}", fontsize=9)
+    ax.set_ylabel(f"{name}\nChange {words.after(view.summary)}", fontsize=9)
+    ax.set_xlabel(view.clock, fontsize=9, loc="left")
 
 
 def _chapter(title: str, sections: Sequence[Section]) -> list[Section]:

@@ -98,7 +98,7 @@ def picture(draw: Callable[[Axes], object], alt: str, width: float = WIDE, heigh
     draw(ax)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": alt}):
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        ax.figure.savefig(drawn := StringIO(), format="svg", metadata=blank)  # type: ignore[union-attr]
+        ax.figure.savefig(drawn := StringIO(), format="svg", dpi=110, metadata=blank)  # type: ignore[union-attr]
     svg = drawn.getvalue()
     # Every figure numbers its groups from 1, and a page may hold an id only once.
     return Picture(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]), width, alt)

@@ -21,6 +21,9 @@ DASHES = {"total": "-", "indirect": "--", "direct": ":"}
 NAMED_REGIONS = 12
 # Past this many points, the regions' lines are stored as one picture.
 MOST_VECTOR_POINTS = 5000
+# A counterfactual's interval is drawn up to this many times its highest estimate.
+FARTHEST = 30
+OFF_CHART = "Intervals run off the top"
 HIGHEST_SHOWN = 100 * np.expm1(HIGHEST)
 
 
@@ -54,7 +57,7 @@ def response(view: EstimateView, ax: Axes) -> None:
     starts = [summary["average"][end] for end in (("start",) if view.single_switch else ("start", "end"))]
     for start, colour, dashes in zip(dict.fromkeys(starts), (BLUE, ORANGE), ("-", "--"), strict=False):
         path = view.response.sel(time=start, horizon=slice(summary["horizon"]))
-        name = f"Policy change in {summary['period']} {'of ' * isinstance(start, str)}{start}"
+        name = f"Change on {start}" if isinstance(start, str) else f"Change in {summary['period']} {start}"
         _ribbon(ax, path["horizon"].values, view.units, path, "total", colour, name, dashes)
         drawn.append(view.units.shown(path["total"].values))
     _effect_axis(view, ax, np.array(drawn), when="")
@@ -71,10 +74,15 @@ def counterfactual(view: EstimateView, ax: Axes) -> None:
     ax.plot(times, paths["observed_total"], color=INK, marker=".", markersize=3, label="Observed")
     name = f"With the policy at {summary['averted']['reference']:g}, and 95% interval"
     ax.plot(times, other, "--", color=RED, label=name)
-    _outcome_axis(view, ax, np.concatenate([paths["observed_total"], other, upper]), "Total of ")
-    # A missing limit is one too large to mean anything.
-    ceiling = np.nanmax([paths["observed_total"], other, upper])
-    ax.fill_between(times, lower, upper.fillna(ceiling), color=RED, alpha=0.15, linewidth=0)
+    if view.units.log:
+        # A missing limit is one too large to mean anything.
+        ceiling = FARTHEST * np.nanmax([paths["observed_total"], other])
+        upper = upper.fillna(np.inf).clip(max=ceiling)
+        if (upper.where(np.isfinite(lower)) == ceiling).any():
+            _remark(ax, OFF_CHART)
+    ax.fill_between(times, lower, upper, color=RED, alpha=0.15, linewidth=0)
+    shown = [paths["observed_total"], other, upper.where(np.isfinite(lower))]
+    _outcome_axis(view, ax, np.concatenate(shown), "Total of ")
     time_axis(ax, times)
     key(ax)
 
@@ -120,6 +128,8 @@ def graph(view: EstimateView, ax: Axes, third: str) -> None:
     for pair in view.summary["unsettled_order"]:
         settled.loc[pair, pair] = False
     plot_graph(links, settled=settled, ax=ax)
+    if not links.any():
+        ax.text(0, 0, "No clear link", ha="center", va="center", fontsize=8, style="italic")
     ax.set_title(f"{third.capitalize()}: {words.span(view.summary, view.summary['trend'][third])}", fontsize=9)
 
 
@@ -162,18 +172,26 @@ def _ribbon(
     """A line with its interval. Gaps stay blank, and a point between two gaps gets a bar."""
     middle, lower, upper = (units.shown(data[name + limit].values) for limit in LIMITS)
     ax.fill_between(x, lower, upper, color=colour, alpha=0.22, linewidth=0)
-    ax.plot(x, middle, color=colour, linestyle=dashes, linewidth=1.8, label=legend)
+    sized = units.sized(data[f"{name}_lower"].values, data[f"{name}_upper"].values)
+    ax.plot(x, np.where(sized, middle, np.nan), color=colour, linestyle=dashes, linewidth=1.8, label=legend)
+    if (np.isfinite(middle) & ~sized).any():
+        ax.plot(x, middle, color=colour, linestyle=dashes, linewidth=0.8, alpha=0.5)
+        _remark(ax, "Faint line: the data cannot tell the size")
     known = np.pad(np.isfinite(middle), 1)
     if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
         ax.vlines(x[alone], lower[alone], upper[alone], color=colour, alpha=0.6)
         ax.plot(x[alone], middle[alone], "o", color=colour, markersize=4)
 
 
+def _remark(ax: Axes, text: str) -> None:
+    ax.set_title(text, loc="right", fontsize=8.5, color=INK, style="italic")
+
+
 def _effect_axis(view: EstimateView, ax: Axes, estimates: np.ndarray, when: str | None = None) -> None:
     lowest, highest = ax.dataLim.intervaly
     ax.set_ylim(effect_limits(view.units, estimates, lowest, highest))
     if highest > ax.get_ylim()[1]:
-        ax.set_title("The intervals run off the top of the chart", loc="right", fontsize=8, color=GREY)
+        _remark(ax, ax.get_title("right") or OFF_CHART)
     ax.axhline(0, color=INK, linewidth=0.8)
     ax.yaxis.set_major_formatter(effect_ticks(view.units))
     when = words.after(view.summary) if when is None else when
@@ -197,7 +215,9 @@ def _outcome_axis(view: EstimateView, ax: Axes, values: np.ndarray, prefix: str)
     if ratio:
         ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(np.quantile(positive, 0.01))), linscale=0.5)
         ax.yaxis.set_minor_locator(ticker.NullLocator())
+        if positive.max() < 300 * np.nanmin(values):
+            ax.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
     if view.units.log:
-        ax.set_ylim(0.7 * np.nanmin(values) * ratio, positive.max(initial=1e-9) * (1.5 if ratio else 1.05))
+        ax.set_ylim(0.7 * np.nanmin(values) * ratio, positive.max(initial=1e-9) * 1.05)
     ax.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.12g}"))
     ax.set_ylabel(label(prefix + words.quoted(view.summary["outcome"]), 28) + "\n(ratio scale)" * bool(ratio))

@@ -41,15 +41,16 @@ def opening(view: EstimateView) -> list[Section]:
     answers = [Entry(*pair) for pair in zip(questions, words.answer(summary), strict=True)]
     caption = (
         f"{measure(view)} that is then kept. A 95% interval holds the values that fit the data: where it includes "
-        "zero, the data show no clear change. The chart is blank where the data cannot tell."
+        "zero, the data show no clear change. The chart is blank where the data allow no estimate."
     )
-    curve = Pictures([_picture(view, "effect", f"{measure(view)}, over time. {words.trend(summary)}")], caption)
-    total = "What was averted" if words.counts_averted(summary) else "Against a path without the policy"
+    alt = f"{measure(view)}, over time. {words.trend(summary)}"
+    curve = Pictures([_picture(view, "effect", alt, height=3.3)], caption)
+    total = "What was averted" if words.counts_averted(summary) else "Had the policy stayed at its lowest"
     failed = [check["sentence"] for check in summary["checks"] if check["status"] == "fail"]
     advice = (
         "Do not act on this estimate alone."
         if failed
-        else "Checks cannot rule out everything: the policy was not assigned at random."
+        else "No check can rule out a hidden factor that moves both the policy and the outcome."
     )
     return [
         Section("The answer", [*answers, curve]),
@@ -92,7 +93,8 @@ def _over_time(view: EstimateView) -> Section:
     if not view.single_switch:
         shown, numbers = trend_table(view)
         caption = "The last third of the study against the first, with 95% intervals."
-        caption += " A difference is the per cent by which the late outcome exceeds the early one." * view.units.log
+        if view.units.log:
+            caption += " Differences are ratios: a fall of 50% that fades to one of 25% is a difference of +50%."
         blocks += [table(shown, caption), download("trend", view.numbers(numbers))]
     return Section(f"The {view.noun} over time", blocks)
 
@@ -135,9 +137,11 @@ def _graphs(view: EstimateView) -> Section:
         "a rise (red) or a fall (blue) in what it points to, by the number shown for one unit, on the model's scale. "
         "A link whose 95% interval includes zero is left out, and one with no head has no settled direction."
     )
+    title = f"The {'causal ' * words.compares_regions(view.summary)}graph, early and late"
+    if not view.links.any():
+        return Section(title, [Text("No link between the variables is clear in the first or the last third.")])
     drawn = [_picture(view, third, _links_in_words(view, third), HALF, 2.6) for third in thirds]
-    title = "The causal graph" if words.compares_regions(view.summary) else "The graph"
-    return Section(f"{title}, early and late", [Pictures(drawn, caption)])
+    return Section(title, [Pictures(drawn, caption)])
 
 
 def _links_in_words(view: EstimateView, third: str) -> str:
@@ -153,7 +157,7 @@ def _checks(view: EstimateView) -> Section:
         if not (numbers := view.tables[check["name"]]).empty:
             figure = CHECKS[check["name"]]
             drawn = picture(partial(figure.draw, view, numbers), f"{figure.shows}.", height=figure.height(numbers))
-            blocks += [Pictures([drawn]), download(check["name"], numbers)]
+            blocks += [Pictures([drawn], f"{figure.shows}."), download(check["name"], numbers)]
     return Section("The checks", blocks)
 
 

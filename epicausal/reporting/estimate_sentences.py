@@ -133,13 +133,15 @@ def totals(summary: Summary) -> list[str]:
         sentence = _hedged(summary, f"{_gap(found)} {outcome} were averted, comparing the {actual} with {path}.")
     else:
         side = "more" if sign(found) > 0 else "less"
-        sentence = _hedged(summary, f"on {path}, {outcome} would have totalled {_gap(found)} {side} than the {actual}.")
+        claim = f"on {path}, {outcome} would have totalled {_gap(found)} {side} than the {actual}."
+        sentence = _hedged(summary, claim, doubtful=sign(summary["average"]) != -sign(found))
     return [sentence, *found["cautions"]]
 
 
 def counts_averted(summary: Summary) -> bool:
     """Whether the counterfactual's total may be called cases averted."""
-    return compares_regions(summary) and summary["scale"] == "log" and sign(summary["averted"]) > 0
+    counts = summary["scale"] == "log" and float(summary["averted"]["observed"]).is_integer()
+    return compares_regions(summary) and counts and sign(summary["average"]) < 0 < sign(summary["averted"])
 
 
 def design(summary: Summary) -> str:
@@ -202,8 +204,9 @@ def _detectable(summary: Summary) -> str:
     smallest = found["detectable"]
     if smallest is None or (units.log and smallest * units.dose > HIGHEST / 2):
         return "but these data are too few or too noisy to show one"
+    hidden = bool(sign(summary["average"])) and smallest > abs(found["early"]["estimate"])
     size = f"{units.size(smallest)} in {quoted(summary['outcome'])}"
-    missed = ", so even a complete fade could be missed" * (smallest > abs(found["early"]["estimate"]))
+    missed = ", so even a complete fade could be missed" * hidden
     return f"but the smallest that these data could reliably show is a shift of {size}{missed}"
 
 
@@ -219,8 +222,8 @@ def _share(share: float) -> str:
     return "all" if share >= 0.975 else "a little" if share < 0.025 else f"about {5 * round(20 * share)}%"
 
 
-def _hedged(summary: Summary, claim: str) -> str:
-    return f"Taken at face value, {claim}" if failures(summary) else _capital(claim)
+def _hedged(summary: Summary, claim: str, doubtful: bool = False) -> str:
+    return f"Taken at face value, {claim}" if doubtful or failures(summary) else _capital(claim)
 
 
 def _capital(text: str) -> str:

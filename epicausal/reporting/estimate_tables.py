@@ -9,7 +9,7 @@ import xarray as xr
 from epicausal.panel.calendar import show
 from epicausal.reporting import estimate_sentences as words
 from epicausal.reporting.estimate_view import EstimateView
-from epicausal.reporting.units import CANNOT_TELL, ENDS, LIMITS, Interval, amount, exact, interval_of
+from epicausal.reporting.units import CANNOT_TELL, ENDS, HIGHEST, LIMITS, Interval, amount, exact, interval_of
 
 ROWS, REGIONS = 7, 8
 WIDTH = 100
@@ -51,7 +51,8 @@ def curve_table(view: EstimateView) -> pd.DataFrame:
     rows = [_row(view, curve.isel(time=place), "") for place in places]
     if not view.single_switch:
         rows.append(_row(view, view.projection.isel(time=-1), " (projection)"))
-    return pd.DataFrame(rows).fillna("")
+    table = pd.DataFrame(rows).fillna("")
+    return table.head(1).assign(**{view.clock: "any"}) if (table["Total"] == CANNOT_TELL).all() else table
 
 
 def trend_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -76,15 +77,16 @@ def region_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
     columns = {"observed": paths["observed"].sum("time", min_count=1), **columns}
     numbers = xr.Dataset(columns).to_dataframe().sort_values("observed", ascending=False, kind="stable").reset_index()
     rows = [
-        {"Region": row["region"], "Observed": exact(row["observed"]), "Difference": _difference(row)}
+        {"Region": row["region"], "Observed": exact(row["observed"]), "Difference": _difference(view, row)}
         for row in numbers.dropna(subset="observed").head(REGIONS).to_dict("records")
     ]
     return pd.DataFrame(rows), numbers
 
 
-def _difference(total: Interval) -> str:
+def _difference(view: EstimateView, total: Interval) -> str:
     estimate, lower, upper = (f"{'-' if total[end] < 0 else '+'}{amount(total[end], 2)}" for end in ENDS)
-    if np.isfinite([total[end] for end in ENDS]).all():
+    highest = np.exp(HIGHEST) * max(total["observed"], 1) if view.units.log else np.inf
+    if total["upper"] < highest:
         return f"{estimate} ({lower} to {upper})"
     return f"at least {lower}" if total["lower"] > 0 else CANNOT_TELL
 
@@ -92,7 +94,7 @@ def _difference(total: Interval) -> str:
 def _row(view: EstimateView, point: xr.Dataset, remark: str) -> dict[str, str]:
     shown = {label: name for name, label in components(view).items() if name in point}
     cells = {label: view.units.cell(interval_of(point, name)) for label, name in shown.items()}
-    return {view.clock: show(point["time"].values[()]) + remark, **cells}
+    return {view.clock: show(point["time"].values.flat[0]) + remark, **cells}
 
 
 def _aligned(table: pd.DataFrame) -> str:

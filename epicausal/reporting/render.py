@@ -3,7 +3,6 @@
 import json
 from base64 import b64encode
 from dataclasses import asdict
-from importlib.resources import files
 from pathlib import Path
 
 import jinja2
@@ -35,7 +34,7 @@ def fragment(document: Document) -> str:
 def pdf(document: Document) -> bytes:
     """The text goes in as data, so that none of it is read as typst markup."""
     return typst.compile(
-        (files(__package__) / "templates" / "report.typ").read_bytes(),
-        font_paths=[Path(matplotlib.get_data_path(), "fonts", "ttf")],
+        str(Path(__file__).parent / "templates" / "report.typ"),
+        font_paths=[str(Path(matplotlib.get_data_path(), "fonts", "ttf"))],
         sys_inputs={"document": json.dumps(asdict(document))},
-    )  # type: ignore[return-value]
+    )

@@ -53,6 +53,7 @@ def styled(ax: Axes | None = None, size: tuple[float, float] = (7.0, 3.6)) -> Ax
     ax.grid(axis="y", color="#E6E6E6", linewidth=0.7)
     ax.set_axisbelow(True)
     ax.tick_params(labelsize=9)
+    ax.xaxis.get_offset_text().set_fontsize(9)
     return ax
 
 

@@ -42,8 +42,12 @@ class Units:
         """Whether the data say anything of the size."""
         if any(part[end] is None or not np.isfinite(part[end]) for end in ENDS):
             return False
-        lower, upper = part["lower"] * self.dose, part["upper"] * self.dose
-        return not self.log or bool(upper - lower <= WIDEST and lower >= LOWEST and upper <= HIGHEST)
+        return bool(self.sized(part["lower"], part["upper"]))
+
+    def sized(self, lower: Any, upper: Any) -> Any:
+        """`known`, for arrays of limits."""
+        lower, upper = lower * self.dose, upper * self.dose
+        return (not self.log) | (upper - lower <= WIDEST) & (lower >= LOWEST) & (upper <= HIGHEST)
 
     def size(self, effect: float) -> str:
         """Without its sign. Only zero is written as zero, and no fall as 100%."""

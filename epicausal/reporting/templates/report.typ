@@ -30,11 +30,13 @@
   if part.caption != "" { block(above: 0.5em, caption(part.caption)) }
 })
 
-#let rows(part) = block(breakable: part.rows.len() > 16, {
+#let share(cells) = calc.clamp(calc.max(..cells.map(cell => cell.len())), 12, 44) * 1fr
+
+#let rows(part) = block(breakable: part.rows.len() > 16, above: 1.6em, {
   block(sticky: true, caption(part.caption))
   set text(size: 8.3pt)
   table(
-    columns: (1fr,) * part.header.len(),
+    columns: part.header.enumerate().map(((place, name)) => share((name, ..part.rows.map(row => row.at(place))))),
     inset: 4pt,
     stroke: (bottom: 0.5pt + rule, rest: none),
     table.header(..part.header.map(strong)),
@@ -44,7 +46,7 @@
 
 #let show-block(part, next) = {
   if part.kind == "entry" {
-    block(breakable: false, sticky: part.status != "" and next == "pictures", {
+    block(breakable: false, above: 1.2em, sticky: next in ("pictures", "bullets", "code"), {
       strong(part.label)
       if part.status != "" { badge(part.status) }
       linebreak()
