@@ -89,13 +89,15 @@ def _months(days: np.ndarray) -> Calendar | None:
 
 
 def _refuse_stray(given: np.ndarray, far: int, place: Callable[[int], str]) -> None:
-    """Refuse a first or last time that is further from the rest than they are long: a slip of the pen."""
+    """Refuse up to three first or last times that are further from the rest than those are long: slips of the pen."""
     ticks = np.unique(given).astype(np.int64)
+    gaps = np.diff(ticks)
     if len(ticks) < 5:
         return
-    for stray, gap in ((given.argmin(), ticks[1] - ticks[0]), (given.argmax(), ticks[-1] - ticks[-2])):
-        if gap > max(far, ticks[-1] - ticks[0] - gap):
-            raise EpicausalError(
-                f"The time {given[stray]} in {place(int(stray))} is far from all the others. "
-                "Correct it or remove the row."
-            )
+    before = int(gaps.argmax()) + 1
+    strays, rest = sorted((ticks[:before], ticks[before:]), key=len)
+    if len(strays) <= min(3, len(rest) // 4) and gaps.max() > max(far, rest[-1] - rest[0]):
+        stray = int(np.argmax(given.astype(np.int64) == strays[0]))
+        raise EpicausalError(
+            f"The time {given[stray]} in {place(stray)} is far from the others. Correct it or remove the row."
+        )

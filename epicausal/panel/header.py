@@ -8,16 +8,18 @@ import pandas as pd
 
 from epicausal.errors import EpicausalError
 from epicausal.panel.log import counted
+from epicausal.panel.names import mentions
 from epicausal.panel.table import Table, as_text
-from epicausal.panel.times import looks_dated
+from epicausal.panel.times import DATE_WORDS, WEEK_WORDS, looks_dated
 
 HEAD_ROWS = 100
 TEXT = pd.StringDtype("pyarrow")
+_TIME_WORDS = f"{DATE_WORDS}|{WEEK_WORDS}|time"
 _NUMBER = re.compile(r"[-+−]?[\d.,' ]*\d%?")
 
 
 def find_header(rows: Sequence[Sequence[str]], name: str) -> int:
-    """The first row that is about as full as the data, unless a fuller row of words comes straight after it."""
+    """The first row that is about as full as the data, unless the next is words too, and fuller or with a time."""
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     sizes = Counter(len(row) for row in filled if len(row) > 1)
     if not sizes:
@@ -26,9 +28,17 @@ def find_header(rows: Sequence[Sequence[str]], name: str) -> int:
     full = [at for at, row in enumerate(filled) if len(row) >= max(2, usual - 1) and not row[0].startswith("#")]
     header = next(iter(full), 0)
     for following in full[1:]:
-        if len(filled[following]) <= len(filled[header]) or not _is_header(filled[following]):
+        ranks = [
+            (any(mentions(cell, _TIME_WORDS) for cell in filled[at]), len(filled[at])) for at in (header, following)
+        ]
+        if not _is_header(filled[following]) or (ranks[1] <= ranks[0] and ranks[1][1] <= ranks[0][1]):
             break
         header = following
+    if (
+        0 < sum(map(looks_dated, filled[header])) < 3
+        and sum(bool(_NUMBER.fullmatch(cell)) for cell in filled[header]) > 1
+    ):
+        raise EpicausalError(f"Row {header + 1} of {name} holds data where the columns' names should be. Add a header.")
     return header
 
 

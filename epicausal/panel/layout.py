@@ -9,8 +9,9 @@ from epicausal.panel.axes import is_text, region_columns, with_region, with_time
 from epicausal.panel.log import listed
 from epicausal.panel.request import Request
 from epicausal.panel.rows import dated_rows, matching, without_filler, without_footnotes
+from epicausal.panel.schedule import as_schedule
 from epicausal.panel.table import Table, labels
-from epicausal.panel.timeless import Timeless, as_schedule, as_traits
+from epicausal.panel.timeless import Timeless, as_traits
 
 
 def arrange(table: Table, request: Request, outcome: str | None) -> Table | Timeless:

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from epicausal.panel.log import counted
 from epicausal.panel.table import Labels, Table, labels
 
-MISSING = ("", "na", "n/a", "n.a.", "nan", "<na>", "null", "#n/a", "#nv", "missing", "-", "--", "–", "—", ".", "..")
+_DASHES = ("-", "--", "–", "—")
+MISSING = ("", "na", "n/a", "n.a.", "nan", "<na>", "null", "#n/a", "#nv", "missing", ".", "..", *_DASHES)
 _SUPPRESSED = r"(?:<=?|≤) ?\d+|\*+|suppressed"
 _SWITCHES = {
     **dict.fromkeys(("yes", "y", "true", "t", "on", "ja", "wahr", "oui", "vrai", "sí", "si", "sim"), 1.0),
@@ -128,6 +129,8 @@ def _convert(
     percent = text.str.endswith("%").to_numpy(dtype=bool)
     if (wrong := ~(fits | missing | hidden) & np.isnan(values)).any():
         refuse(wrong, "which is not a number. Correct the cell, or leave it blank if the value is missing.")
+    elif (dashes := text.isin(_DASHES).to_numpy(dtype=bool)).any() and _lacks_zero(text[fits]):
+        refuse(dashes, "which may mean zero or missing, since the column has no 0. Write 0, or leave it blank.")
     elif mark is None:
         ambiguous = fits & text.str.contains("[.,]").to_numpy(dtype=bool)
         refuse(ambiguous, "where the mark may be for decimals or for thousands. Give --decimal . or --decimal ,")
@@ -142,6 +145,11 @@ def _convert(
                 found.notes.append(f"In '{name}', {number} such as '{example}' read as missing, not as zero.")
         return values[cells.codes]
     return None
+
+
+def _lacks_zero(numbers: pd.Series) -> bool:
+    """Whether whole numbers go down to 1 and no further, as when a spreadsheet shows zero as a dash."""
+    return bool((numbers == "1").any() and numbers.str.fullmatch(r"[1-9]\d*").all())
 
 
 def _keep(table: Table, name: str, values: np.ndarray, found: Numbers) -> None:

@@ -59,7 +59,7 @@ def read_releases(sources: Sequence[Any], request: Request) -> dict[pd.Timestamp
 def _parts(sources: Sequence[Any], request: Request) -> list[Part]:
     if not sources:
         raise EpicausalError("The list of sources is empty. Give at least one file.")
-    opened = [open_source(source, request) for source in sources]
+    opened = [open_source(source, request, at if len(sources) > 1 else None) for at, source in enumerate(sources, 1)]
     if len(opened) == 1:
         outcome = next(iter(request.counts), None)
         return [arrange(each, request, outcome) if isinstance(each, Table) else each for each in opened]

@@ -59,8 +59,8 @@ def from_period_columns(table: Table, value: str) -> Table:
         raise EpicausalError(
             f"The column '{odd[0]}' of {table.name} stands among dates, but is none. Correct its name."
         )
-    cells = table.frame[columns].to_numpy(dtype=object, na_value="")
-    filled = cells != ""
+    cells = pd.concat([table.frame[name] for name in columns], ignore_index=True)
+    filled = (cells.notna() & (cells != "")).to_numpy(dtype=bool).reshape(len(columns), -1).T
     if not filled.any():
         raise EpicausalError(f"{table.name} has no values under its dates. Check the file.")
     last = int(np.flatnonzero(filled.any(axis=0))[-1]) + 1

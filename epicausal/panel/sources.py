@@ -21,7 +21,7 @@ from epicausal.panel.header import named
 from epicausal.panel.limits import MAX_FILE_BYTES, check_size
 from epicausal.panel.request import Request
 from epicausal.panel.saved import from_netcdf, with_saved_log
-from epicausal.panel.table import Table
+from epicausal.panel.table import Table, as_text
 
 _CHUNK = 1 << 24
 _JSON_KINDS = {
@@ -31,14 +31,14 @@ _JSON_KINDS = {
 }
 
 
-def open_source(source: Any, request: Request) -> Table | xr.Dataset:
-    """A Dataset is returned only if it is a valid panel."""
+def open_source(source: Any, request: Request, number: int | None = None) -> Table | xr.Dataset:
+    """A Dataset is returned only if it is a valid panel. `number` tells apart sources that have no name."""
     if isinstance(source, xr.DataArray):
         source = source.to_dataset(name="value" if source.name is None else source.name)
     if isinstance(source, xr.Dataset):
         return _from_dataset(source, request)
     if isinstance(source, pd.DataFrame | pd.Series):
-        return _from_frame(pd.DataFrame(source), "the DataFrame")
+        return _from_frame(pd.DataFrame(source), "DataFrame" if number is None else f"DataFrame {number}")
     if isinstance(source, str | os.PathLike):
         return _from_file(Path(source).expanduser(), request)
     raise EpicausalError(f"The data are a {type(source).__name__}. Give a path, a DataFrame or an xarray Dataset.")
@@ -57,6 +57,8 @@ def _from_file(path: Path, request: Request) -> Table | xr.Dataset:
         from epicausal.panel.workbook import read_workbook
 
         table = read_workbook(content, path.name, request)
+    elif content[:100].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        raise EpicausalError(f"{path.name} is a web page, not a table. Download the raw file instead.")
     elif ".json" in path.suffixes or content.startswith(b"{"):
         kinds = (kind for field, kind in _JSON_KINDS.items() if json.dumps(field).encode() in content)
         raise EpicausalError(f"{path.name} is {next(kinds, 'JSON')}, not a panel. Give a table of data, such as a CSV.")
@@ -92,15 +94,23 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Table:
         raise EpicausalError(f"{name} has several levels of column names. Stack it to one row a region and time.")
     index = frame.index
     if index.nlevels > 1 or index.name is not None or not pd.api.types.is_integer_dtype(index):
-        levels = index.to_frame(index=False, name=[level or f"index {at}" for at, level in enumerate(index.names)])
+        levels = index.to_frame(index=False).set_axis(
+            [level or f"index {at}" for at, level in enumerate(index.names)], axis=1
+        )
         frame = pd.concat([levels, frame.reset_index(drop=True)], axis=1)
-    frame = named(frame, name)
+    frame = named(frame if frame.index.is_unique else frame.reset_index(drop=True), name)
+    mixed = [
+        column
+        for column in frame
+        if frame[column].dtype == object and pd.api.types.infer_dtype(frame[column]) == "mixed"
+    ]
+    frame = frame.assign(**{column: frame[column].map(as_text) for column in mixed})
     periods = [column for column, kind in frame.dtypes.items() if isinstance(kind, pd.PeriodDtype)]
     return Table(frame.assign(**{column: frame[column].dt.start_time for column in periods}), name)
 
 
 def _from_dataset(data: xr.Dataset, request: Request) -> Table | xr.Dataset:
-    attrs = {"source": "the Dataset", "notes": "[]"}
+    attrs = {"source": "Dataset", "notes": "[]"}
     attrs |= {name: value for name, value in data.attrs.items() if _is_plain(name, value)}
     name = str(attrs["source"])
     check_size(name, int(np.prod(list(data.sizes.values()), dtype=float)), 1, len(data.data_vars))

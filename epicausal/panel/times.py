@@ -31,10 +31,11 @@ _MONTHS = (
 )
 _MONTH = re.compile("|".join(f"({month})" for month in _MONTHS))
 _FILLERS = re.compile(r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|of|de")
-_CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
+# A time of day, or the end of a range such as 2020-03-02/2020-03-08.
+_TAIL = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$|(?<=\d{4}-\d\d-\d\d)(?:/| - | to )\d{4}-\d\d-\d\d$")
 _NUMERIC = re.compile(r"(\d{1,4}) ?[-/._ 年] ?(\d\d?) ?[-/._ 月] ?(\d{1,4})[.日]?|(\d{4})(\d\d)(\d\d)")
 _ISO_WEEK = re.compile(r"\d{4}-?W\d\d?", re.IGNORECASE)
-_WEEK_MARK = r"(?:w|wk|week|kw|cw|ew|se)"
+_WEEK_MARK = r"(?:w|wk|week|week w|week week|kw|cw|ew|se)"
 _YEAR_PART = re.compile(rf"(?P<year>\d{{4}})[-/_ ]*(?P<mark>{_WEEK_MARK}|m)?[-. ]*(?P<part>\d\d?)", re.IGNORECASE)
 _PART_YEAR = re.compile(rf"(?P<mark>{_WEEK_MARK})? ?(?P<part>\d\d?)[-/., ]+(?P<year>\d{{4}})", re.IGNORECASE)
 _WHOLE = re.compile(r"(-?\d{1,15})(?:\.0*)?")
@@ -57,7 +58,7 @@ class Times:
 @lru_cache(maxsize=1 << 14)
 def looks_dated(text: str) -> bool:
     """Whether a text names a day, a week or a month of some year."""
-    bare = _CLOCK.sub("", text)
+    bare = _TAIL.sub("", text)
     if _WHOLE.fullmatch(bare):
         return re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d|20\d\d[0-5]\d", bare) is not None
     if re.fullmatch(r"\d+[.,]\d+", bare):
@@ -73,7 +74,7 @@ def read_times(
     def refuse(position: int, problem: str) -> EpicausalError:
         return EpicausalError(f"Column '{name}' has '{texts[position]}' in {place(position)}, {problem}")
 
-    bare = [_CLOCK.sub("", text) for text in texts]
+    bare = [_TAIL.sub("", text) for text in texts]
     wholes = [_WHOLE.fullmatch(text) or _NUMBERED.fullmatch(text) for text in bare]
     if _mostly(wholes) and not _mostly([looks_dated(text) for text in bare]):
         return _whole_numbers(_every(wholes, refuse, "a whole number"), name)
@@ -101,10 +102,17 @@ def _whole_numbers(matches: list[re.Match[str]], name: str) -> Times:
     values = np.array([int(match[1]) for match in matches])
     if mentions(name, f"{DATE_WORDS}|{WEEK_WORDS}") and 30_000 < values.min() <= values.max() < 60_000:
         return Times(np.datetime64(_SPREADSHEET_EPOCH) + values, f"'{name}' was read as spreadsheet day numbers.")
-    steps = np.diff(values)
-    if mentions(name, WEEK_WORDS) and values.max() <= 53 and np.sum(steps != 1) == 1 and steps.min() <= -51:
+    if mentions(name, WEEK_WORDS) and _wraps(values):
         raise EpicausalError(f"The weeks in '{name}' start again at a new year. Add a column named 'year'.")
     return Times(values)
+
+
+def _wraps(weeks: np.ndarray) -> bool:
+    """Whether week numbers run through a new year: 40 to 52 and 1 to 20, or a step from 52 to 1 in an ordered file."""
+    if not (1 <= weeks.min() <= 2 and 51 <= weeks.max() <= 53):
+        return False
+    steps = np.diff(weeks) * np.sign(np.median(np.diff(weeks)))
+    return bool(np.diff(np.sort(weeks)).max() > 10 or (np.sum(steps < 0) == 1 and steps.min() < -45))
 
 
 def _weeks_or_months(matches: list[re.Match[str]], name: str, system: str | None, refuse: Refuse) -> Times:

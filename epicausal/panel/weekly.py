@@ -48,6 +48,8 @@ def to_weeks(panel: xr.Dataset, request: Request, first_day: int = 0) -> xr.Data
             made["countable"] = 1
         variables[name] = (variable.dims, values, {**variable.attrs, **made})
         rules[rule].append(name)
+        if variable.attrs.get("kind") == "unsettled":
+            notes.append(f"'{name}' hardly ever falls. If it is a cumulative total, give --cumulative '{name}'.")
     for rule, effect in (("sum", "the sum is missing"), ("mean", "the mean is that of the other days")):
         if gaps[rule]:
             most = counted(max(gaps[rule].values()), "region-week")

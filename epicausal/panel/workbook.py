@@ -27,7 +27,9 @@ def read_workbook(content: bytes, name: str, request: Request) -> Table:
         titles = [require(request.sheet, book.sheet_names, "sheet")] if request.sheet is not None else visible
         sheets = {title: _rows(book.get_sheet_by_name(title, load_merged_cells=merges), merges) for title in titles}
     except CalamineError as error:
-        raise EpicausalError(f"{name} could not be read as a workbook ({error}). Save it again, or as CSV.") from error
+        raise EpicausalError(
+            f"{name} could not be read as a workbook ({error}). Unpack it, or save it as CSV."
+        ) from error
     title = titles[0] if len(titles) == 1 else _choose(sheets, name, request)
     rows = sheets[title]
     header = find_header(rows[:HEAD_ROWS], name)

@@ -74,6 +74,13 @@ def test_policies_by_their_dates(table, weekly, save):
     np.testing.assert_allclose(panel["masks"][:, [0, 1, 2, 3, -1]], [[5 / 7, 1, 1 / 7, 0, 0], [0] * 5, [0, 0, 1, 1, 1]])
 
 
+def test_a_policy_with_levels(weekly, save):
+    table = "region,start,end,level\nNorth,2020-03-02,2020-03-09,1\nNorth,2020-03-09,2020-03-16,3\nWest,,,\n"
+    np.testing.assert_array_equal(
+        read_panel([only(weekly, "cases"), save(table)])["policy"][:, :3], [[1, 3, 0], [0, 0, 0]]
+    )
+
+
 def test_a_national_policy_and_a_table_of_populations(weekly, save):
     people = pd.DataFrame({"region": ["West", "North", "South"], "population": [3e5, 1e5, 2e5]})
     panel = read_panel([only(weekly, "cases"), save("start,end\n2020-03-09,2020-03-16\n"), people], per=1e5)

@@ -51,6 +51,8 @@ SPELLINGS = {
     "thousands apostrophes": grouped("’"),
     "minus signs": lambda table: csv(table).replace(",-", ",−"),
     "titles": lambda table: "Weekly report, final\n\nSource:,Ministry\n" + csv(table),
+    "a title as wide as the header": lambda table: "a,b,c,d,e\n" + csv(table),
+    "ranges": lambda table: csv(table.assign(date=table["date"].dt.to_period("W"))),
     "footnotes": lambda table: csv(table) + "\nTotal,,,,123\nSource: Ministry, 2021\n",
     "units": lambda table: csv(table).replace("\n", "\n,,on/off,%,people\n", 1),
     "blank rows": lambda table: csv(table).replace("\nSouth", "\n\n,,,,\nSouth"),
@@ -119,6 +121,11 @@ def test_objects_are_read_and_left_unchanged(form, weekly, agrees):
     agrees(panel, weekly)
     panel["mobility"].values[:] = 0
     assert data.identical(before) if isinstance(data, xr.Dataset) else data.equals(before)
+
+
+def test_one_region_of_a_panel_and_cells_that_are_lists(weekly, agrees):
+    panel = read_panel(weekly.assign(tags=[["a"]] * len(weekly)))
+    agrees(read_panel(panel.sel(region="South")), weekly.query("region == 'South'"))
 
 
 def test_parquet_and_netcdf(weekly, tmp_path, agrees):

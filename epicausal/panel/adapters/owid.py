@@ -1,5 +1,7 @@
 """Our World in Data's COVID-19 file: one row a country and day, among rows for continents and the world."""
 
+import numpy as np
+
 from epicausal.panel.request import Request
 from epicausal.panel.table import Kind, Table, labels
 
@@ -12,9 +14,11 @@ _COUNTRIES = ("OWID_KOS", "OWID_CYN")  # all other codes of OWID's own are group
 
 def adapt(table: Table, request: Request) -> Table:
     code, name = ("iso_code", "location") if "iso_code" in table.frame else ("code", "country")
-    pairs = set(zip(labels(table.frame[code]).rows, labels(table.frame[name]).rows, strict=True))
+    codes, places = (labels(table.frame[column]).rows for column in (code, name))
+    pairs = set(zip(codes, places, strict=True))
     return table.but(
         f"{table.name} is an Our World in Data file.",
+        frame=table.frame.assign(**{code: np.where(codes == "", places, codes)}),
         region=name,
         time="date",
         kinds={column: _kind(column) for column in table.frame.columns},

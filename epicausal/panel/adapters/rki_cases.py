@@ -6,7 +6,7 @@ from epicausal.panel.request import Request
 from epicausal.panel.table import Table, labels
 
 HEADERS = [("IdLandkreis", "Meldedatum", "AnzahlFall", "AnzahlTodesfall", "NeuerFall", "NeuerTodesfall")]
-_PLACES = ("Landkreis", "Bundesland", "IdBundesland")
+_PLACES = ("Landkreis", "Bundesland")
 
 
 def adapt(table: Table, request: Request) -> Table:
@@ -25,11 +25,12 @@ def adapt(table: Table, request: Request) -> Table:
     )
     for name in kept.columns.intersection(["Landkreis"]):
         kept[name] = kept[name].mask(kept["IdLandkreis"] == "11000", "Berlin")
+    by_state = request.region == "Bundesland"
     return table.but(
         f"{table.name} is an RKI list of cases, added up to 'cases' and 'deaths' by day of report. Withdrawn cases "
         "are left out, days without a row have none, and Berlin's boroughs are one district.",
-        frame=kept.drop(columns=[name for name in ["IdBundesland"] if name in kept and name != request.region]),
-        region="IdLandkreis",
+        frame=kept.drop(columns=["IdLandkreis", "Landkreis"], errors="ignore") if by_state else kept,
+        region="Bundesland" if by_state else "IdLandkreis",
         time="Meldedatum",
         kinds={"cases": "new", "deaths": "new"},
         rows_add_up=True,

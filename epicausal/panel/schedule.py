@@ -1,0 +1,134 @@
+"""Policies given as a table of start and end dates."""
+
+import json
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from epicausal.errors import EpicausalError
+from epicausal.panel.axes import is_dated, is_text, region_columns
+from epicausal.panel.grid import ONLY_REGION
+from epicausal.panel.log import listed, noted
+from epicausal.panel.names import key, mentions, words
+from epicausal.panel.numbers import MISSING, read_numbers
+from epicausal.panel.request import Request
+from epicausal.panel.table import Table, labels
+from epicausal.panel.timeless import Spell, Timeless, as_traits
+from epicausal.panel.times import WEEK_WORDS, read_times
+
+_START, _END = "start|started|starts|begin|from|imposed", "end|ended|ends|stop|until|to|lifted"
+_POLICY_NAMES = ("policy", "policyname", "policytype", "measure", "intervention", "npi")
+_LEVEL_NAMES = ("level", "intensity", "strength", "stringency")
+_NO_DATE = (*MISSING, "ongoing", "never", "none")
+
+
+def as_schedule(table: Table, request: Request) -> Timeless | None:
+    """The table's policies, or None if its dates are those of the periods of a panel."""
+    frame = table.frame
+    starts, ends = _by_policy(table, _START), _by_policy(table, _END)
+    if not starts or any(
+        is_dated(frame[name]) and (key(name) in ("date", "time") or mentions(name, WEEK_WORDS))
+        for name in frame.columns
+    ):
+        return None
+    single = len(starts) == 1
+    named = next((name for name in frame if single and key(name) in _POLICY_NAMES and is_text(frame[name])), None)
+    graded = next((name for name in frame if single and ends and key(name) in _LEVEL_NAMES), None)
+    rest = table.but(frame=frame.drop(columns=[*starts.values(), *ends.values(), *filter(None, [named, graded])]))
+    places = [request.region] if request.region in rest.frame else region_columns(rest, request)
+    remarks = [name for name in rest.frame.columns if name not in places and is_text(rest.frame[name])]
+    distinct = rest.frame.drop(columns=remarks).assign(**{"\0": 0}).drop_duplicates()
+    regions = as_traits(rest.but(frame=distinct), request)
+    if regions is None:
+        _refuse_uneven_periods(table, starts, ends, request)
+        return None
+    column = regions.region_column
+    where = labels(frame[column]).rows if column in frame else np.full(len(frame), ONLY_REGION)
+    if not set(where) <= set(regions.traits["region"].values):
+        raise EpicausalError(f"Name the regions of {table.name} in one column, spelled the same way in every row.")
+    spells = list(_spells(table, starts, ends, where, named, _levels(table, graded, request), request))
+    notes = [
+        f"{table.name} gives policies by their dates. Each is in force from its start to the day before its end. "
+        "A blank start means never, and a blank end means still in force. A region without a row has no known "
+        "policy: to use it as a comparison, give it a row with blank dates."
+    ]
+    if unstarted := [f"{each.policy} in {each.region}" for each in spells if np.isnat(each.start) > np.isnat(each.end)]:
+        notes.append(f"These have an end but no start, and count as never in force: {listed(unstarted)}.")
+    policies = tuple(dict.fromkeys(spell.policy for spell in spells if spell.policy))
+    traits = noted(regions.traits, *notes).assign_attrs(policies=json.dumps(policies))
+    return Timeless(traits, column, policies, tuple(spell for spell in spells if not np.isnat(spell.start)))
+
+
+def _spells(
+    table: Table,
+    starts: dict[str, str],
+    ends: dict[str, str],
+    regions: np.ndarray,
+    named: str | None,
+    levels: np.ndarray,
+    request: Request,
+) -> Iterator[Spell]:
+    """Each row's spell of each policy. `named` is the column of the policies' names, if there is one."""
+    dates = _dates(table, [*starts.values(), *ends.values()], request)
+    never = np.full(len(regions), np.datetime64("NaT", "D"))
+    for policy, start in starts.items():
+        names = labels(table.frame[named]).rows if named else [policy] * len(regions)
+        finish = dates[ends[policy]] if policy in ends else never
+        for position, spell in enumerate(map(Spell, names, regions, dates[start], finish, levels)):
+            if spell.end < spell.start or not (spell.policy or np.isnat(spell.start)):
+                raise EpicausalError(
+                    f"The policy in {table.place(position)} ends before it starts, or has no name. Correct it."
+                )
+            yield spell
+
+
+def _levels(table: Table, column: str | None, request: Request) -> np.ndarray:
+    if column is None:
+        return np.ones(len(table.frame))
+    numbers = read_numbers(table, [column], request.decimal)
+    if column in numbers.refusals:
+        raise EpicausalError(numbers.refusals[column])
+    return numbers.values[column]
+
+
+def _refuse_uneven_periods(table: Table, starts: dict[str, str], ends: dict[str, str], request: Request) -> None:
+    """Rows of a panel may have a start and an end too, but then they are about equally long."""
+    for policy in starts.keys() & ends.keys():
+        start, end = _dates(table, [starts[policy], ends[policy]], request).values()
+        lengths = (end - start)[~np.isnat(end - start)].astype(int)
+        if len(lengths) and np.ptp(lengths) > 7:
+            raise EpicausalError(
+                f"{table.name} has start and end dates, and numbers that differ within a region. For a policy's "
+                "strength, name the column 'level' and remove the others. For a panel, name its dates with --time."
+            )
+
+
+def _by_policy(table: Table, vocabulary: str) -> dict[str, str]:
+    """The date columns with one of these words in their name, by the policy that the rest of the name gives."""
+    found = {}
+    for name, column in table.frame.items():
+        if not mentions(name, vocabulary) or mentions(name, f"{WEEK_WORDS}|period|month"):
+            continue
+        cells = labels(column)
+        stated = column[~np.isin([text.lower() for text in cells.texts], _NO_DATE)[cells.codes]]
+        if stated.empty or is_dated(stated):
+            parts = words(name)
+            marker = max(at for at, word in enumerate(parts) if re.fullmatch(vocabulary, word))
+            rest = [word for at, word in enumerate(parts) if at != marker and word != "date"]
+            found["_".join(rest) or "policy"] = str(name)
+    return found
+
+
+def _dates(table: Table, columns: list[str], request: Request) -> dict[str, np.ndarray]:
+    """Read the columns together, so that all of them settle the order of day and month."""
+    cells = np.stack([labels(table.frame[name]).rows for name in columns])
+    stated = ~np.isin(np.char.lower(cells.astype(str)), _NO_DATE)
+    rows = np.nonzero(stated)[1]
+    days = np.full(cells.shape, np.datetime64("NaT", "D"))
+    if stated.any():
+        times = read_times(
+            list(cells[stated]), "start or end", lambda at: table.place(rows[at]), request.date_order, request.weeks
+        )
+        days[stated] = times.values
+    return dict(zip(columns, days, strict=True))
