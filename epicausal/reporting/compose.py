@@ -6,12 +6,25 @@ from functools import partial
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from epicausal.panel.calendar import show
 from epicausal.panel.log import counted
 from epicausal.reporting import estimate_sections, outlook_sections
 from epicausal.reporting import estimate_sentences as words
-from epicausal.reporting.document import HALF, Block, Document, Entry, Pictures, Section, Text, download, picture, table
+from epicausal.reporting.document import (
+    HALF,
+    Block,
+    Document,
+    Entry,
+    Pictures,
+    Section,
+    Text,
+    download,
+    picture,
+    picture_of,
+    table,
+)
 from epicausal.reporting.estimate_figures import effect
 from epicausal.reporting.estimate_tables import measure
 from epicausal.reporting.estimate_view import EstimateView
@@ -46,6 +59,13 @@ def estimate_page(view: EstimateView) -> Document:
 
 def forecast_page(forecast: Forecast) -> Document:
     return Document(outlook_sections.question(forecast), source(forecast.details), outlook_sections.opening(forecast))
+
+
+def graph_page(description: str, graphs: Figure) -> Document:
+    """Discovered graphs, for a notebook."""
+    heading, _, edges = description.partition("\n\n")
+    blocks: list[Block] = [Pictures([picture_of(graphs, heading)]), Text(edges, "code")]
+    return Document("Graphs over time", heading, [Section("The edges", blocks)])
 
 
 def _side_by_side(views: Sequence[EstimateView]) -> Document:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from io import StringIO
-from typing import Literal
+from typing import Literal, cast
 
 import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from epicausal.reporting.style import styled
+from epicausal.reporting.style import laid_out, styled
 from epicausal.spreadsheet import write_csv
 
 # Inches. Narrow enough that lettering can still be read once a figure is scaled to a phone.
@@ -93,15 +94,20 @@ class Document:
 
 
 def picture(draw: Callable[[Axes], object], alt: str, width: float = WIDE, height: float = 3.0) -> Picture:
-    """Draw once, as SVG whose lettering stays text."""
+    """Draw on new axes of the report's style."""
     ax = styled(size=(width, height))
     draw(ax)
+    return picture_of(cast(Figure, ax.figure), alt)
+
+
+def picture_of(figure: Figure, alt: str) -> Picture:
+    """As SVG whose lettering stays text."""
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": alt}):
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        ax.figure.savefig(drawn := StringIO(), format="svg", dpi=110, metadata=blank)  # type: ignore[union-attr]
+        laid_out(figure).savefig(drawn := StringIO(), format="svg", dpi=110, metadata=blank)
     svg = drawn.getvalue()
     # Every figure numbers its groups from 1, and a page may hold an id only once.
-    return Picture(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]), width, alt)
+    return Picture(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]), figure.get_figwidth(), alt)
 
 
 def table(frame: pd.DataFrame, caption: str) -> Table:

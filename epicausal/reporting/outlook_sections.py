@@ -101,12 +101,10 @@ def _flags(forecast: Forecast) -> Section:
 def _methods(forecast: Forecast) -> Section:
     made = forecast.details
     options = [word for name, value in made["options"].items() if value for word in (f"--{name}", str(value))]
-    # Tables passed in Python have a description, such as "the DataFrame", in place of a file's name.
-    data = "DATA" if made["source"].startswith("the ") else made["source"]
     blocks: list[Block] = [
         Entry("Model", f"{METHODS[made['options']['method']]} It works on the {made['scale']} scale."),
         *provenance(made),
         Entry("To reproduce it", f"Run this with epicausal {__version__}, on the same data, regions and dates:"),
-        Text(shlex.join(["epicausal", "forecast", data, "--outcome", made["outcome"], *options]), "code"),
+        Text(shlex.join(["epicausal", "forecast", made["source"], "--outcome", made["outcome"], *options]), "code"),
     ]
     return Section("Forecast methods", blocks)

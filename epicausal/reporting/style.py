@@ -10,6 +10,7 @@ from matplotlib import dates, font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
@@ -27,9 +28,8 @@ class _Figure(Figure):
     """Draws names in any script that the machine has a font for, and shows itself in a notebook."""
 
     def draw(self, renderer: RendererBase) -> None:
-        for text in self.findobj(Text):
-            if not text.get_text().isascii():
-                text.set_fontfamily(_families())
+        if self.get_layout_engine():
+            _choose_fonts(self)
         super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
@@ -55,6 +55,14 @@ def styled(ax: Axes | None = None, size: tuple[float, float] = (7.0, 3.6)) -> Ax
     ax.tick_params(labelsize=9)
     ax.xaxis.get_offset_text().set_fontsize(9)
     return ax
+
+
+def laid_out(figure: Figure) -> Figure:
+    """Fix the layout of a finished figure, which spares `savefig` a trial drawing."""
+    _choose_fonts(figure)
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+    return figure
 
 
 def key(ax: Axes, columns: int = 2) -> None:
@@ -97,6 +105,12 @@ def time_axis(ax: Axes, times: ArrayLike) -> None:
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     else:
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def _choose_fonts(figure: Figure) -> None:
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_fontfamily(_families())
 
 
 @cache
