@@ -125,6 +125,11 @@ class Discovery:
     def __repr__(self) -> str:
         return describe(self._fitted, self.summary)
 
+    def _repr_html_(self) -> str:
+        from epicausal.reporting import compose, render
+
+        return render.fragment(compose.graph_page(repr(self), self.plot()))
+
     @property
     def _fitted(self) -> xr.Dataset:
         return self.edges.isel(time=slice(None, -1))

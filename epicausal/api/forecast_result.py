@@ -93,6 +93,11 @@ class Forecast:
         headline, *rest = self.sentences()
         return "\n".join([headline, "", forecast_sentences.outlook_table(self.outlook), "", *rest])
 
+    def _repr_html_(self) -> str:
+        from epicausal.reporting import compose, render
+
+        return render.fragment(compose.forecast_page(self))
+
     def plot(self, region: str | None = None, ax: "Axes | None" = None) -> "Axes":
         """The fan chart of one region, by default the largest, with regimes shaded and flags marked."""
         from epicausal.reporting.forecast_figures import fan

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from epicausal.cli.options import Command, data_options, print_notes
+from epicausal.cli.report import report_option, write_report
 
 _MODEL = (
     click.option("--outcome", metavar="COL", required=True, help="The column to forecast, such as new cases."),
@@ -44,10 +45,11 @@ def model_options(command: Command) -> Command:
 @model_options
 @click.option("--state", metavar="FILE", help="Carry on from this file, if it exists, and bring it up to date.")
 @click.option("--out", metavar="DIR", help="Write forecast.csv, shifts.csv, modes.csv, forecast.png and forecast.nc.")
+@report_option
 @click.option("--hub", metavar="FILE", help="Write a FluSight model-output file.")
 @click.option("--hub-target", metavar="NAME", default="wk inc flu hosp", show_default=True, help="Its target.")
 @data_options
-def forecast(data: str | None, out: str | None, hub: str | None, hub_target: str, **options: Any) -> None:
+def forecast(data: str | None, out: str | None, report: bool, hub: str | None, hub_target: str, **options: Any) -> None:
     """Forecast each region, and flag shifts in its growth.
 
     DATA is a file or a data set's name. Left out, it is a simulated epidemic.
@@ -61,3 +63,5 @@ def forecast(data: str | None, out: str | None, hub: str | None, hub_target: str
     if out:
         result.write(out)
     click.echo(result)
+    if report:
+        write_report(result, out)
