@@ -22,7 +22,7 @@ def with_limits(name: str, dims: tuple[str, ...], values: Floats | tuple[Floats,
 
 def response_dataset(study: Study, graph: DynamicGraph, response: Response) -> xr.Dataset:
     dims, steps = ("time", "horizon"), response.values.estimate.shape[-1]
-    variables = {}
+    variables: dict[str, Any] = {}
     for index, component in enumerate(COMPONENTS):
         variables |= with_limits(component, dims, response.values[index].interval())
     lower, upper = np.stack([response.values[0, :, step].band() for step in range(steps)], axis=-1)

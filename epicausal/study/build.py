@@ -164,7 +164,7 @@ def _named_clusters(panel: xr.Dataset, name: str) -> Ints:
         if (np.fmax.reduce(labels, axis=1) > np.fmin.reduce(labels, axis=1)).any():
             raise EpicausalError(f"The cluster column '{name}' changes over time. Each region needs one cluster.")
         labels = np.fmax.reduce(labels, axis=1)
-    numbers = pd.factorize(np.where(labels.astype(str) == "", None, labels), sort=True)[0]
+    numbers = pd.factorize(pd.Series(labels).mask(labels.astype(str) == ""), sort=True)[0]
     if (numbers < 0).any():
         region = panel["region"].values[numbers.argmin()]
         raise EpicausalError(f"The cluster column '{name}' is blank for region '{region}'. Fill it in.")

@@ -36,6 +36,11 @@ def switches(treatment: Floats) -> float:
     return float(np.abs(np.diff(levels(common_path(treatment)))).sum())
 
 
+def rarely_switches(study: Study) -> bool:
+    """Whether the policy is common to all regions, and cannot be told from a smooth trend."""
+    return study.design == "before-after" and switches(study.treatment) < FREQUENT
+
+
 def changed(treatment: Floats) -> Mask:
     """The periods in which the common path is over a quarter of its range from where it began."""
     path = levels(common_path(treatment))
@@ -58,4 +63,4 @@ def supported_periods(study: Study, clusters: Ints, rows: slice, present: Mask) 
     if study.design == "cross-region":
         apart = dissent(np.where(present, study.treatment[:, rows], np.nan), clusters)
         return apart >= np.clip(np.ceil(apart.max() / 5), 1, 3)
-    return present.any(axis=0) & (changed(study.treatment)[rows] | (switches(study.treatment) >= FREQUENT))
+    return present.any(axis=0) & (changed(study.treatment)[rows] | (not rarely_switches(study)))

@@ -35,7 +35,7 @@ def pool(study: Study, clusters: Ints) -> Study:
         values=np.stack([_chain(mean(values), step) for values, step in zip(study.values, steps, strict=True)]),
         observed=mean(study.observed) * size,
         sampling=sampling,
-        capacity=np.bincount(clusters, study.capacity),
+        capacity=mean(study.capacity)[:, 0] * size[:, 0],
         clusters=np.arange(len(size)),
         pooled=True,
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.study.drivers import incidence, sampling_variance, wear
+from epicausal.study.drivers import MOST_POISSON, filled, incidence, sampling_variance, wear
 from epicausal.study.small_counts import log_rate
 from epicausal.study.study import TREATMENT, Scale, Study
 
@@ -22,9 +22,11 @@ def on_scale(study: Study, scale: Scale) -> Study:
     values, sampling = study.values.copy(), np.ones_like(study.observed)
     values[study.outcome], values[study.burden] = study.observed, 0.0
     if scale == "log":
-        values[study.outcome] = log_rate(study.observed)
         values[study.burden, :, 1:] = incidence(study.observed, study.capacity)[:, :-1].cumsum(axis=1)
-        sampling = sampling_variance(study.observed)
+        sampling, logs = sampling_variance(study.observed), log_rate(study.observed)
+        # A glitch has next to no weight as an outcome. As a lag it would have great leverage, so it is held back.
+        glitch = (sampling > MOST_POISSON) & np.isfinite(logs)
+        values[study.outcome] = np.where(glitch, filled(np.where(glitch, np.nan, logs)), logs)
     return replace(study, values=values, sampling=sampling, scale=scale)
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
+from epicausal.progress import track
+from epicausal.study.design import rarely_switches
 from epicausal.study.study import Study
 from epicausal.study.variants import subset
 from epicausal.svar.equations import Equation, equation_for
@@ -15,11 +17,13 @@ from epicausal.svar.graph import DynamicGraph
 from epicausal.svar.pilot import canonical_order, fit_noise, sample_regions, stiff_outcome
 from epicausal.svar.plan import Plan
 from epicausal.svar.regression import build_regression, require_rows
+from epicausal.svar.remainder import with_routes
 from epicausal.svar.solve import Solution, solve
 
 # More clusters than this are left out several at a time.
 MAX_GROUPS = 128
 TRIAL_ROWS = 32_000
+LONG_FIT = 500_000  # values
 
 
 @dataclass(frozen=True)
@@ -47,11 +51,24 @@ class Fit:
 
 
 def fit_basis(plan: Plan, simplify: Callable[[Equation], Equation] = lambda equation: equation) -> Fit:
+    """Fit every equation, after passing it through `simplify`."""
+
+    def equation(target: int, parents: tuple[int, ...]) -> Equation:
+        return simplify(equation_for(plan.study, target, parents, plan.lags))
+
+    order = (*plan.order, plan.study.outcome)
+    fit = _fit(plan, [equation(target, order[:position]) for position, target in enumerate(order)][::-1])
+    if not (plan.order and rarely_switches(plan.study)):
+        return fit
+    total = _fit(plan, [equation(plan.study.outcome, ())])
+    return replace(total, graph=with_routes(total.graph, fit.graph))
+
+
+def _fit(plan: Plan, equations: list[Equation]) -> Fit:
     study, lags = plan.study, plan.lags
     groups = _jackknife_groups(study)
-    order = (*plan.order, study.outcome)
-    equations = [equation_for(study, target, order[:position], lags) for position, target in enumerate(order)][::-1]
-    solutions = [solve(require_rows(build_regression(study, simplify(each))), plan.noise, groups) for each in equations]
+    steps = track(equations, len(equations), "Fitting") if study.values.size > LONG_FIT else equations
+    solutions = [solve(require_rows(build_regression(study, each)), plan.noise, groups) for each in steps]
 
     sample = sample_regions(study)
     if lags > 0 and not study.pooled and can_react(study):

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from epicausal.arrays import Floats
-from epicausal.study.design import FREQUENT, switches
+from epicausal.study.design import rarely_switches
 from epicausal.study.study import TREATMENT, Study
 
 Extra = Literal["level", "depletion", "fatigue"]
@@ -63,9 +63,10 @@ def equation_for(study: Study, target: int, parents: Sequence[int], lags: int) -
     growth = target == study.outcome and study.scale == "log" and lags > 0
     periods = len(study.times[study.rows(lags)])
     basis = min(periods, max(10, periods // 2), MAX_BASIS)
-    frequent = study.design == "before-after" and switches(study.treatment) >= FREQUENT
-    varying = study.design == "cross-region" or frequent
-    full, modest, line = (basis, min(basis, MODEST_BASIS), 2) if varying else (1, 1, 1)
+    rare = rarely_switches(study)
+    full, modest, line = (1, 1, 1) if rare else (basis, min(basis, MODEST_BASIS), 2)
+    if rare and target != study.outcome:
+        unit = unit[:1]  # no lags: see `remainder`
     share = FIRST_SHARE if growth else 1.0
 
     terms = _history(unit[:, TREATMENT], share, (basis, modest if growth else full, line), free=2)
@@ -74,8 +75,10 @@ def equation_for(study: Study, target: int, parents: Sequence[int], lags: int) -
         if variable in parents:
             early.append(Term(_next(unit[:, variable]), line, early=len(terms)))
             terms += _history(unit[:, variable], share, (full, modest, line), free=2)
-        elif not (growth and variable == target):
-            first = max(study.delay, 1) if variable == study.outcome != target else 1
+        elif variable == target and not growth:
+            terms += _history(unit[1:, variable], 1.0, (modest, modest, line))
+        elif variable != target and not rare:
+            first = max(study.delay, 1) if variable == study.outcome else 1
             terms += _history(unit[first:, variable], 1.0, (modest, modest, line))
     terms += [Term(mix) for mix in unit[:, study.burden + 1 :].reshape(-1, *unit.shape[2:])]
     if growth and study.delay > 0:
@@ -83,7 +86,7 @@ def equation_for(study: Study, target: int, parents: Sequence[int], lags: int) -
     if growth and not study.pooled:
         # Where only a mediator's changes matter, a drifting weight on its level would invent regional trends.
         terms += [Term(0 * unit[0, 0], line, line, baseline=parent) for parent in parents]
-    if frequent:
+    if study.design == "before-after" and not rare:
         terms.append(Term(0 * unit[0, 0], basis))
     if not study.pooled and lags > 0:
         worn, wearing = _history(unit[:2, study.wear], share, (1, 1, 1))

@@ -69,7 +69,7 @@ def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints) -> l
     for push, loading, solution in zip(pushes, loadings, solutions, strict=True):
         regression = solution.regression
         chosen = sample if len(regression.present) == len(study.regions) else np.arange(len(sample))
-        weights, regions = solution.whitener.level_weights[chosen].T, regression.present.any(axis=1)
+        weights, regions = solution.whitener.level_weights[chosen].T, regression.present.sum(axis=1) > 0
         error = np.sqrt(solution.variance / np.maximum(weights.sum(axis=0), 1e-300))
         push[:, regression.equation.target] = regression.present[chosen].T * error
         effects = regions.sum() - 1 if week_effects else SMOOTH_TERMS
@@ -85,10 +85,19 @@ def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints) -> l
         for lag in range(lags + 1):
             covariances[:, lag:, lag] = (change[:, : len(gain) - lag] @ loadings[:, lag:, :, None])[..., 0]
         solutions = [
-            replace(solution, bias=-_by_column(solution, covariance))
+            _short_of_exploding(solution, -_by_column(solution, covariance))
             for solution, covariance in zip(solutions, covariances, strict=True)
         ]
     return list(solutions)
+
+
+def _short_of_exploding(solution: Solution, bias: Floats) -> Solution:
+    """Apply as much of `bias` as keeps the sum of the target's own lags from passing one."""
+    regression, target = solution.regression, solution.regression.equation.target
+    own = regression.curves.mean(axis=0) * regression.mixes[:, :, target].sum(axis=1)
+    before, after = (own @ replace(solution, bias=share * bias).coefficients for share in (0, 1))
+    room = max(1 - regression.equation.anchor.sum() - before, 0)
+    return replace(solution, bias=bias * (room / (after - before) if after - before > room + 1e-9 else 1))
 
 
 def _by_column(solution: Solution, covariance: Floats) -> Floats:

@@ -36,7 +36,7 @@ def _local_departure(solution: Solution) -> Floats:
     regression = solution.regression
     paths = regression.paths(solution.coefficients)
     departure = np.zeros_like(paths)
-    curved = np.flatnonzero([term.size > 2 and term.mix.any() for term in regression.equation.terms])
+    curved = np.flatnonzero([term.size > 2 and bool(term.mix.any()) for term in regression.equation.terms])
     if len(curved) == 0:
         return departure
     series = regression.clean(regression.series[curved], solution.whitener)

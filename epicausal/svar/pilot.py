@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from epicausal.arrays import Floats, Ints
+from epicausal.study.design import rarely_switches
 from epicausal.study.study import Study
 from epicausal.svar.equations import Equation, Extra, equation_for
 from epicausal.svar.noise import Noise
@@ -38,7 +39,8 @@ def sample_regions(study: Study, rows: int = PILOT_ROWS) -> Ints:
 
 
 def stiff_outcome(study: Study, lags: int, extras: Collection[Extra] = ()) -> Equation:
-    return equation_for(study, study.outcome, study.mediators, lags).stiff(2 if study.pooled else 4, extras)
+    parents = () if rarely_switches(study) else study.mediators
+    return equation_for(study, study.outcome, parents, lags).stiff(2 if study.pooled else 4, extras)
 
 
 def to_noise(point: Floats) -> Noise:
@@ -71,7 +73,7 @@ def fit_noise(regression: Regression, pooled: bool) -> Noise:
     """The most probable noise of a growth equation. Where intervals rest on it (`pooled`), a cautious choice."""
     if not regression.equation.is_growth:
         return Noise()
-    columns = np.concatenate([regression.present[None], regression.columns()])
+    columns = np.concatenate([regression.present[None].astype(float), regression.columns()])
     rows = regression.present.sum()
     found = minimize(
         lambda point: noise_deviance(point, regression, columns, CAUTION * pooled) / np.sqrt(rows),
@@ -86,7 +88,7 @@ def fit_noise(regression: Regression, pooled: bool) -> Noise:
 def least_squares(gram: Floats) -> Floats:
     """Coefficients from cross-products that have the target last."""
     size = np.diag(gram)[:-1]
-    return np.linalg.solve(gram[:-1, :-1] + np.diag(JITTER * np.where(size > 0, size, 1.0)), gram[:-1, -1])
+    return np.linalg.solve(gram[:-1, :-1] + np.diag(JITTER * size + (size == 0)), gram[:-1, -1])
 
 
 def pilot_residuals(regression: Regression, noise: Noise) -> Floats:

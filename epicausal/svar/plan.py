@@ -87,7 +87,7 @@ def _longest_lag(study: Study, asked: int | None) -> int:
         raise EpicausalError(f"There are too few periods ({periods}) for {longest} lags. Use fewer lags.")
     if study.design == "cross-region" or switches(study.treatment) >= SINGLE:
         return longest
-    known = np.isfinite(study.values[: study.wear]).all(axis=0).any(axis=0)
+    known = np.isfinite(study.values[: study.wear].sum(axis=0)).sum(axis=0) > 0
     change = changed(study.treatment).argmax()
     before = int(known[:change].sum())
     room = before - PERIODS_BEFORE

@@ -100,7 +100,7 @@ def build_regression(study: Study, equation: Equation) -> Regression:
             total += filled(study.values[term.baseline])[:, : lags + 1].mean(axis=1, keepdims=True)
         for lag, variable in np.argwhere(term.mix * term.is_lagged):
             total += term.mix[lag, variable] * study.values[variable, :, rows.start - lag : rows.stop - lag]
-    present = np.isfinite(series).all(axis=0)
+    present = np.isfinite(series.sum(axis=0))
     np.copyto(series, 0.0, where=~present)
 
     week_effects = study.design == "cross-region"

@@ -86,10 +86,12 @@ def overlap(subject: Subject) -> Check:
     level = shifted(study.values[study.outcome], -study.delay - 1)
     if study.scale == "log":
         level = level - np.log(study.capacity)[:, None]
-    rise = np.diff(levels(study.treatment), prepend=np.nan)
+    policy = levels(study.treatment)
+    rise = np.diff(policy, prepend=np.nan)
+    untreated = (rise <= 0) & (policy < np.fmax.reduce(np.where(rise > 0, policy, np.nan)))
     rows = []
     for name, values in (("level", level), ("growth", np.diff(level, prepend=np.nan))):
-        peers = np.where(rise <= 0, values, np.nan)
+        peers = np.where(untreated, values, np.nan)
         count = np.isfinite(peers).sum(axis=0)
         adopters = (rise > 0) & np.isfinite(values) & (count >= 2)
         inside = (values >= np.fmin.reduce(peers)) & (values <= np.fmax.reduce(peers))
@@ -101,7 +103,7 @@ def overlap(subject: Subject) -> Check:
         return skipped("overlap", "The policy was raised too rarely to compare those regions with the others.")
     sentence = (
         f"When regions raised the policy, {table['overlap'][0]:.0%} had a level and {table['overlap'][1]:.0%} a growth "
-        "of the outcome like that of the other regions."
+        "of the outcome like that of less strict regions."
     )
     failed = table["overlap"].min() < LEAST_OVERLAP
     return judged("overlap", failed, sentence, table, "regions that acted were unlike those that did not")

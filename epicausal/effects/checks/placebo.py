@@ -28,7 +28,9 @@ CHANCE = 0.1
 
 def leads(subject: Subject) -> Check:
     """A policy that reacts to the outcome has leads against its effect. Only leads along the effect are a fault."""
-    direction, plan = subject.response.average.sign, subject.fit.plan
+    plan = subject.fit.plan
+    # Counts that fall ahead of a policy can also hide its effect, as when its date is recorded late.
+    direction = subject.response.average.sign or -(plan.study.scale == "log")
     if direction == 0:
         return skipped("leads", "There is no clear effect that an earlier trend could explain.")
     study = plan.study
@@ -56,11 +58,12 @@ def leads(subject: Subject) -> Check:
     table = pd.DataFrame(dict(zip(("estimate", "lower", "upper"), each.interval(), strict=True)))
     table.insert(0, "periods before", range(1, LEADS + 1))
     sentence = {
-        direction: "The outcome was already moving that way before the policy changed.",
+        direction: f"The outcome was already {'falling' if direction < 0 else 'rising'} before the policy rose.",
         0: f"The outcome showed no clear movement in the {LEADS} {subject.period}s before the policy changed.",
-        -direction: "Before the policy changed, the outcome was moving the other way, as when a policy reacts to it.",
+        -direction: f"The outcome was {'rising' if direction < 0 else 'falling'} before the policy rose, "
+        "as when a policy reacts to it. The model allows for that.",
     }[together]
-    return judged("leads", together == direction, sentence, table, "the outcome was already moving that way")
+    return judged("leads", together == direction, sentence, table, "the outcome moved before the policy did")
 
 
 def placebo(subject: Subject, seed: int) -> Check:

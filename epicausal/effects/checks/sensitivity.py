@@ -15,7 +15,7 @@ WEAK_CONFOUNDER = 0.03
 
 
 def timing(subject: Subject) -> Check:
-    base = subject.quick
+    base = subject.total_only
     if base.lags == 0:
         return skipped("timing", "A model with no lags has no timing to vary.")
     delay = base.study.delay
@@ -56,7 +56,7 @@ def specification(subject: Subject) -> Check:
 
 
 def influence(subject: Subject) -> Check:
-    average, base = subject.response.average, subject.quick
+    average, base = subject.response.average, subject.total_only
     periods = len(base.study.times)
     cuts = sorted({max(periods // 10, 1), max(periods // 5, 1)}) if subject.thorough else []
     variants = {

@@ -70,11 +70,6 @@ class Subject:
         bare.values[bare.outcome][np.isnan(study.values[study.mediators]).any(axis=0)] = np.nan
         return Variant(bare, plan.lags, study.delay + self.response.step, plan.noise, extras)
 
-    @property
-    def quick(self) -> Variant:
-        """`total_only`, except in a single series, where mediators are cheap and change the answer."""
-        return replace(self.total_only, study=self.study) if self.fit.plan.study.pooled else self.total_only
-
     def compare(self, variants: Mapping[str, Variant], label: str) -> pd.DataFrame:
         """One row for this estimate, then one for each variant that can be fitted."""
         averages = zip(variants, run_all(Variant.average, variants.values(), label), strict=True)

@@ -1,0 +1,36 @@
+"""The direct effect as what the mediators leave of a total, for a common policy with few switches.
+
+One short series cannot tell the mediators' own dynamics from the policy. Left in, they would swamp the total, which is
+simply the departure from the earlier dynamics. So the total is fitted alone, and only its split is left uncertain.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from epicausal.arrays import Floats
+from epicausal.study.study import TREATMENT
+from epicausal.svar.graph import DynamicGraph
+from epicausal.svar.propagate import reduced_form
+
+STEP = 1e-5
+
+
+def with_routes(total: DynamicGraph, split: DynamicGraph) -> DynamicGraph:
+    """Add the mediated routes of `split` to `total`, and take as much off the direct route."""
+    routes = _routes(split.weights)
+    moved = (_routes(split.weights + STEP * split.deviations) - routes) / STEP
+    return replace(total, weights=total.weights + routes, deviations=np.concatenate([total.deviations, moved]))
+
+
+def _routes(weights: Floats) -> Floats:
+    """The links into and out of the mediators, with a direct link that cancels their sum."""
+    periods, depth, causes, variables = weights.shape[-4:]
+    mediators = slice(1, variables - 1)
+    routes = np.zeros_like(weights)
+    routes[..., mediators] = weights[..., mediators]
+    routes[..., mediators, -1] = weights[..., mediators, -1]
+    reach = reduced_form(weights)[..., mediators, TREATMENT - causes]
+    earlier = np.maximum(np.arange(periods)[:, None] - np.arange(depth), 0)
+    routes[..., TREATMENT, -1] = -(weights[..., mediators, -1] * reach[..., earlier, :]).sum(axis=-1)
+    return routes
