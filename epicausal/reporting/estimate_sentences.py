@@ -204,9 +204,9 @@ def _detectable(summary: Summary) -> str:
     smallest = found["detectable"]
     if smallest is None or (units.log and smallest * units.dose > HIGHEST / 2):
         return "but these data are too few or too noisy to show one"
-    hidden = bool(sign(summary["average"])) and smallest > abs(found["early"]["estimate"])
+    hidden = sign(summary["average"]) and smallest > abs(found["early"]["estimate"])
     size = f"{units.size(smallest)} in {quoted(summary['outcome'])}"
-    missed = ", so even a complete fade could be missed" * hidden
+    missed = ", so even a complete fade could be missed" if hidden else ""
     return f"but the smallest that these data could reliably show is a shift of {size}{missed}"
 
 
