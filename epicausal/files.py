@@ -17,14 +17,17 @@ def atomic_folder(folder: PathLike) -> Iterator[Path]:
     target = Path(folder)
     try:
         target.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".epicausal-", dir=target) as scratch:
-            yield Path(scratch)
-            written = sorted(Path(scratch).iterdir())
+        with tempfile.TemporaryDirectory(prefix=".epicausal-", dir=target) as name:
+            yield (scratch := Path(name))
+            written = sorted(path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file())
             for path in written:
-                with path.open("rb+") as handle:
+                if (target / path).is_dir():
+                    raise EpicausalError(f"{target / path} is a folder. Move it, or choose another place.")
+                (target / path).parent.mkdir(parents=True, exist_ok=True)
+                with (scratch / path).open("rb+") as handle:
                     os.fsync(handle.fileno())
             for path in written:
-                path.replace(target / path.name)
+                (scratch / path).replace(target / path)
     except OSError as error:
         raise EpicausalError(
             f"Could not write to {target}: {error.strerror or error}. Free some space or choose another place."

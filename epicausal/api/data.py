@@ -16,6 +16,7 @@ from epicausal.files import PathLike, atomic_folder
 from epicausal.panel import notes as notes
 from epicausal.panel import saved
 from epicausal.panel.describe import describe
+from epicausal.panel.groups import read_groups
 from epicausal.panel.log import noted
 from epicausal.panel.read import read, read_releases
 from epicausal.panel.request import make_request
@@ -42,6 +43,11 @@ def open_vintages(data: Data, **options: Any) -> dict[pd.Timestamp, xr.Dataset] 
     """The panel as it was known at each release, oldest first, or None if the data have no releases."""
     request = make_request(options)
     return read_releases(_sources(data), request)
+
+
+def open_groups(data: Data, by: str, **options: Any) -> dict[str, xr.Dataset]:
+    """A panel for each value of the column `by`."""
+    return read_groups(_sources(data), make_request(options), by)
 
 
 def read_panel(data: Data, **options: Any) -> xr.Dataset:

@@ -1,22 +1,31 @@
 """`estimate`: the policy's effect over time, through what, and whether it is wearing off."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, overload
 
 import numpy as np
+import xarray as xr
 
 from epicausal.api.analysis import analyse
-from epicausal.api.data import Data, open_panel
+from epicausal.api.data import Data, open_groups, open_panel
+from epicausal.api.estimate_groups import Estimates
 from epicausal.api.estimate_options import Options
 from epicausal.api.estimate_result import Estimate
 from epicausal.api.labelled import projection_dataset, response_dataset
 from epicausal.api.summary import summarise
 from epicausal.api.what_if import policy_path, what_if
 from epicausal.effects.checks.run import run_checks
+from epicausal.errors import EpicausalError
+from epicausal.parallel import one_thread, run_all, workers
 from epicausal.study.build import population_of
 
 
+@overload
+def estimate(data: Data = None, *, treatment: str, outcome: str, by: str, **options: Any) -> Estimates: ...
+@overload
+def estimate(data: Data = None, *, treatment: str, outcome: str, by: None = None, **options: Any) -> Estimate: ...
 def estimate(
     data: Data = None,
     *,
@@ -35,20 +44,41 @@ def estimate(
     seed: int = 0,
     device: str = "cpu",
     checks: bool = False,
+    by: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     **reading: Any,
-) -> Estimate:
+) -> Estimate | Estimates:
     """Estimate the effect of `treatment` on `outcome`, period by period.
 
     `data` is a Dataset, a long DataFrame, a path or a data set's name; left out, it is the built-in example.
-    `ordered` says that `mediators` are listed causes first. `checks` also runs the slow checks.
-    `delay`, `lags` and `horizon` count periods. Other keywords, such as `region` and `time`, go to `read_panel`.
+    `ordered` says that `mediators` are listed causes first. `delay`, `lags` and `horizon` count periods.
+    `checks` also runs the slow checks. `by` names a column, and gives a mapping with one estimate for each value.
+    Both spread their fits over `jobs` processes, or over the Dask cluster at `scheduler`.
+    Other keywords, such as `region` and `time`, go to `read_panel`.
     """
-    given = Options(
-        str(treatment), str(outcome), mediators, covariates, cluster, population, ordered,  # type: ignore[arg-type]
+    options = Options(
+        treatment, outcome, mediators, covariates, cluster, population, ordered,  # type: ignore[arg-type]
         method, scale, delay, lags, horizon, seed, device,
     )  # fmt: skip
-    needed = [*given.roles.mediators, *given.roles.covariates]
-    panel = open_panel(data, counts=[given.outcome], averaged=[given.treatment], needed=needed, **reading)
+    source = os.fspath(data) if isinstance(data, str | os.PathLike) else None if data is None else "DATA"
+    run = partial(_estimate, options, checks, options.command(source, {**reading, "by": by}, checks))
+    with workers(jobs, scheduler), one_thread():
+        if by is None:
+            return run(open_panel(data, **options.columns, **reading))
+        panels = open_groups(data, by, **options.columns, **reading)
+        found = run_all(partial(_or_refusal, run), panels.values(), "Estimating")
+    return Estimates.of(str(by), dict(zip(panels, found, strict=True)))
+
+
+def _or_refusal(run: Callable[[xr.Dataset], Estimate], panel: xr.Dataset) -> Estimate | str:
+    try:
+        return run(panel)
+    except EpicausalError as refusal:
+        return str(refusal)
+
+
+def _estimate(given: Options, checks: bool, command: str, panel: xr.Dataset) -> Estimate:
     options = given.resolved(panel)
     subject, notes = analyse(panel, options, checks)
     study, graph, response = subject.study, subject.fit.graph, subject.response
@@ -57,8 +87,6 @@ def estimate(
     lifted = policy_path(panel, study, float(np.nanmin(study.treatment)), 0, first)
     people, depletion = population_of(panel, options.roles), subject.fit.unseen_depletion
     averted = what_if(panel, study, graph, response.supported, lifted, (first, last), people, depletion)
-    source = os.fspath(data) if isinstance(data, str | os.PathLike) else None if data is None else "DATA"
-    figures = summarise(panel, options, subject, averted, notes) | {"command": given.command(source, reading, checks)}
     return Estimate(
         panel=panel,
         options=options,
@@ -66,7 +94,7 @@ def estimate(
         response=response_dataset(study, graph, response),
         projection=projection_dataset(study, graph, response, subject.period),
         averted=averted,
-        figures=figures,
+        figures=summarise(panel, options, subject, averted, notes) | {"command": command},
         depletion=depletion,
         checks=run_checks(subject, options.seed),
     )

@@ -49,6 +49,14 @@ class Options:
             object.__setattr__(self, name, int(value))
         for name in ("mediators", "covariates"):
             object.__setattr__(self, name, _names(getattr(self, name)))
+        for name in ("treatment", "outcome"):
+            object.__setattr__(self, name, str(getattr(self, name)))
+
+    @property
+    def columns(self) -> dict[str, list[str]]:
+        """What the reader must know of the columns' roles."""
+        needed = [*self.roles.mediators, *self.roles.covariates]
+        return {"counts": [self.outcome], "averaged": [self.treatment], "needed": needed}
 
     @property
     def roles(self) -> Roles:

@@ -20,6 +20,7 @@ from epicausal.effects.checks.run import run_checks
 from epicausal.effects.uncertain import Uncertain
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.files import PathLike, atomic_folder
+from epicausal.parallel import one_thread, workers
 from epicausal.reporting import estimate_sentences, estimate_tables
 from epicausal.reporting.estimate_view import EstimateView
 from epicausal.spreadsheet import write_csv
@@ -87,10 +88,11 @@ class Estimate:
         """The columns time, horizon, component, estimate, lower and upper."""
         return effects_frame(self.response)
 
-    def check(self) -> list[Check]:
+    def check(self, *, jobs: int | None = None, scheduler: str | None = None) -> list[Check]:
         """Run every check, the slow ones too. The summary and any report then take them into account."""
         if not any(check.name == "placebo" for check in self.checks):
-            self.checks = run_checks(analyse(self.panel, self.options, thorough=True)[0], self.options.seed)
+            with workers(jobs, scheduler), one_thread():
+                self.checks = run_checks(analyse(self.panel, self.options, thorough=True)[0], self.options.seed)
             self.figures["command"] += " --checks"
         return list(self.checks)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from epicausal.cli.options import data_options, print_notes
+from epicausal.cli.options import data_options, print_notes, worker_options
 from epicausal.cli.report import report_option, write_report
 
 
@@ -24,6 +24,8 @@ from epicausal.cli.report import report_option, write_report
 @click.option("--lags", type=int, help="Periods of history in the model.  [default: from the data]")
 @click.option("--horizon", type=int, default=4, show_default=True, help="Periods over which to follow a change.")
 @click.option("--checks", is_flag=True, help="Also run the slow checks: placebos and other specifications.")
+@click.option("--by", metavar="COL", help="One estimate for each value of this column, such as an age group.")
+@worker_options
 @click.option("--seed", type=int, default=0, show_default=True, help="For the VAE and the placebos.")
 @click.option("--device", default="cpu", show_default=True, help="The torch device for the VAE.")
 @click.option("--out", metavar="DIR", help="Write effects.csv, summary.json, effect.png and result.nc here.")
@@ -41,6 +43,8 @@ def estimate(
 
     if no_mediators and options["mediators"]:
         raise click.UsageError("Give --mediator or --no-mediators, not both.")
+    if report and options["by"]:
+        raise click.UsageError("With --by, give --out DIR, then run epicausal report on the groups' folders in it.")
     options["mediators"] = options["mediators"] or (() if no_mediators else None)
     options["covariates"] = options["covariates"] or None
     result = run(data, **options)

@@ -40,6 +40,13 @@ def data_options(command: Command) -> Command:
     return click.argument("data", required=False)(reading_options(command))
 
 
+def worker_options(command: Command) -> Command:
+    """Add the options that spread many fits over processes or a cluster."""
+    jobs = click.option("--jobs", type=int, metavar="N", help="Run many fits in N processes; -1 uses every core.")
+    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run them on this Dask cluster instead.")
+    return jobs(scheduler(command))
+
+
 def print_notes(notes: Iterable[str]) -> None:
     """Print notes to standard error."""
     for note in notes:

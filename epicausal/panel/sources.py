@@ -33,6 +33,8 @@ _JSON_KINDS = {
 
 def open_source(source: Any, request: Request, number: int | None = None) -> Table | xr.Dataset:
     """A Dataset is returned only if it is a valid panel. `number` tells apart sources that have no name."""
+    if isinstance(source, Table):
+        return source
     if isinstance(source, xr.DataArray):
         source = source.to_dataset(name="value" if source.name is None else source.name)
     if isinstance(source, xr.Dataset):

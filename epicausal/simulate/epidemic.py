@@ -75,7 +75,9 @@ def simulate_epidemic(scenario: Scenario, seed: int) -> Epidemic:
     for week in range(-BURN_IN, scenario.weeks):
         noise = rng.lognormal(-(scenario.reporting_noise**2) / 2, scenario.reporting_noise, usual.shape)
         if scenario.rule == "same-week":
-            reported = rng.poisson(noise * (state.infections @ reporting(scenario.reporting_delay)[:MEMORY]) * 1.12)
+            # About eight in nine of a week's reports are of people infected before it began.
+            already_infected = state.infections @ reporting(scenario.reporting_delay)[:MEMORY]
+            reported = rng.poisson(noise * already_infected * 1.12).astype(float)
         if week >= 0:
             alarm = np.log((by_state(reported) + 1) / (by_state(usual) + 1))
             policy = decide(scenario, week, policy, alarm, scenario.confounding * own_growth, rng)

@@ -23,7 +23,7 @@ def fit_encoded(start: Fit, seed: int, device: str) -> Fit:
         np.moveaxis(study.values[:variables, :, :periods], 0, -1),
         replace(start.graph, weights=weights),
         fixed=[TREATMENT],
-        allowed=weights.any(axis=0),
+        allowed=np.abs(weights).max(axis=0) > 0,
         region_effects=True,
         week_effects=study.design == "cross-region",
         seed=seed,

@@ -35,7 +35,7 @@ def fit_penalised(gram: Floats, cross: Floats, total: float, rows: float, blocks
     penalty = floor.copy()
     for _ in range(rounds):
         penalty[held] = floor[held] + strength[block]
-        inverse = np.linalg.inv(gram + np.diag(penalty))
+        inverse = np.linalg.inv(gram + np.diag(penalty)).astype(float, copy=False)
         coefficients = inverse @ cross
         used = 1 - penalty * np.diag(inverse)
         freedom = max(rows - used.sum(), 1.0)

@@ -66,3 +66,16 @@ def test_the_real_data_sets_run(shared, monkeypatch, name, design, delay):
     summary = json.loads(run(*ESTIMATE, name, "--json").stdout)
     assert (summary["design"], summary["scale"], summary["delay"]) == (design, "log", delay)
     assert summary["average"]["lower"] < summary["average"]["estimate"] < summary["average"]["upper"]
+
+
+def test_by_splits_rows_or_regions_and_reports_a_group_that_cannot_be_fitted(epidemic, fit, tmp_path):
+    frame = epidemic.panel.isel(region=slice(15)).to_dataframe().reset_index()
+    ages = {"../young": frame, "old": frame.assign(cases=frame["cases"] // 2), "rest": frame.assign(policy=0)}
+    pd.concat(ages, names=["age"]).reset_index(0).to_csv(tmp_path / "ages.csv", index=False)
+    done = run(*ESTIMATE, tmp_path / "ages.csv", "--mediator", "mobility", "--by", "age", "--out", tmp_path / "out")
+    assert "No estimate. The treatment 'policy' is constant" in done.stdout
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"groups.csv", "groups.json", "1-young", "2-old"}
+    assert ec.load(tmp_path / "out/2-old/result.nc").to_frame().equals(fit(ages["old"]).to_frame())
+
+    halves = fit(epidemic.panel.assign_coords(half=("region", ["a"] * 15 + ["b"] * 35)), by="half")
+    assert list(halves) == ["a", "b"] and halves["a"].to_frame().equals(fit(frame).to_frame())

@@ -1,7 +1,7 @@
 """The estimate under review, and cheap refits of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 

@@ -1,0 +1,6 @@
+"""`python -m epicausal`."""
+
+from epicausal.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="epicausal")

@@ -1,0 +1,65 @@
+"""The result of `estimate` with `by`: one estimate for each group."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from epicausal.api.estimate_result import Estimate
+from epicausal.errors import EpicausalError
+from epicausal.files import PathLike, atomic_folder
+from epicausal.spreadsheet import write_csv
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Estimates(Mapping[str, Estimate]):
+    """Estimates by the value of the column `by`. `refused` gives the reason for each group that has none."""
+
+    by: str
+    estimates: Mapping[str, Estimate]
+    refused: Mapping[str, str]
+
+    @classmethod
+    def of(cls, by: str, found: Mapping[str, Estimate | str]) -> "Estimates":
+        estimates = {group: each for group, each in found.items() if isinstance(each, Estimate)}
+        refused = {group: each for group, each in found.items() if isinstance(each, str)}
+        if not estimates:
+            raise EpicausalError(
+                f"No value of '{by}' gives an estimate. {next(iter(refused.values()), 'It is blank.')}"
+            )
+        return cls(by, estimates, refused)
+
+    def __getitem__(self, group: str) -> Estimate:
+        return self.estimates[group]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.estimates)
+
+    def __len__(self) -> int:
+        return len(self.estimates)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        groups = {group: each.summary for group, each in self.items()}
+        notes = [f"{self.by} = {group}: {note}" for group, each in groups.items() for note in each["notes"]]
+        return {"by": self.by, "groups": groups, "refused": dict(self.refused), "notes": notes}
+
+    def __repr__(self) -> str:
+        answers = {group: each.summary["headline"] for group, each in self.items()}
+        answers |= {group: f"No estimate. {reason}" for group, reason in self.refused.items()}
+        return "\n\n".join(f"{self.by} = {group}\n{answer}" for group, answer in sorted(answers.items()))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each group's table, after a column `group`."""
+        return pd.concat({group: each.to_frame() for group, each in self.items()}, names=["group"]).reset_index(0)
+
+    def write(self, folder: PathLike) -> None:
+        """Write `groups.csv`, `groups.json`, and each group's four files in a numbered folder, all or none."""
+        with atomic_folder(folder) as scratch:
+            write_csv(self.to_frame(), scratch / "groups.csv")
+            (scratch / "groups.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
+            for number, (group, each) in enumerate(self.items(), 1):
+                each.write(scratch / "-".join([str(number), *re.findall(r"\w+", group[:40])]))
