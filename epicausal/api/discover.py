@@ -5,13 +5,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from epicausal.api.data import Data
 from epicausal.api.discover_data import Prepared, prepare
 from epicausal.api.discover_result import Discovery
 from epicausal.errors import EpicausalError
+from epicausal.forecasting.series import following
 from epicausal.svar.discovery.methods import MOST_LAGS, TRIED_LAGS, Method, affordable_lags
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.rules import Edge, Rules
@@ -79,11 +79,9 @@ def _pose(prepared: Prepared, rules: Rules, method: Method, equal_variances: boo
 
 def _labelled(found: Found, problem: Problem, prepared: Prepared) -> xr.Dataset:
     """The periods that have data, then the next one."""
-    times, names = prepared.times, sorted(prepared.names)
-    step = pd.infer_freq(times) if isinstance(times, pd.DatetimeIndex) and len(times) > 2 else None
-    following = times[-1] + (pd.tseries.frequencies.to_offset(step) if step else times[-1] - times[-2])
-    times = times[problem.lags :].append(pd.Index([following], dtype=times.dtype))
-    coords = {"time": times.to_numpy(), "lag": np.arange(problem.lags + 1), "cause": names, "effect": names}
+    times, names = prepared.times.to_numpy(), sorted(prepared.names)
+    times = np.append(times[problem.lags :], following(times, 1))
+    coords = {"time": times, "lag": np.arange(problem.lags + 1), "cause": names, "effect": names}
     arrays = {"weight": found.weights, "error": found.errors, "confidence": found.confidence, "settled": found.settled}
     edges = xr.Dataset({name: (tuple(coords), values) for name, values in arrays.items()}, coords)
     edges["standard"] = (("cause", "effect"), problem.unit[:, None] / problem.unit)

@@ -53,6 +53,14 @@ CASES = {
 }
 
 
+# Each with its derivative.
+DISTORTIONS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
+    "exp": (np.exp, np.exp),
+    "sinh": (np.sinh, np.cosh),
+    "tanh": (np.tanh, lambda latent: np.cosh(latent) ** -2),
+}
+
+
 def basis_vae_case(name: str, seed: int) -> Simulated:
     """A case of the basis-VAE paper as its authors' code ran it: columns A, M1, M2, ..., Y.
 
@@ -104,6 +112,23 @@ def dynamo_nonlinear(variables: int, seed: int, periods: int = 500, link: Link =
             causes = values[[period + 1, period]].ravel()
             values[period + 1, effect] += link(causes, weights[period, :, :, effect].ravel())
     return simulated(values[None, 1:], weights)
+
+
+def distorted(distortion: str, seed: int, regions: int = 50, periods: int = 30) -> tuple[xr.Dataset, xr.DataArray]:
+    """A -> M -> Y and a changing A -> Y, with M and Y persistent and seen only through a monotone `distortion`.
+
+    Also returns the true effect of A on Y as seen: its slope, averaged over each period's regions.
+    """
+    if distortion not in DISTORTIONS:
+        raise unknown_name("distortion", distortion, DISTORTIONS)
+    seen_as, slope = DISTORTIONS[distortion]
+    weights = np.zeros((periods, 2, 3, 3))
+    weights[:, 0, 0, 1] = weights[:, 0, 1, 2] = weights[:, 1, 1, 1] = weights[:, 1, 2, 2] = 0.5
+    weights[:, 0, 0, 2] = 0.5 * np.cos(np.pi * np.arange(periods) / periods)
+    latent = run_linear(weights, np.random.default_rng(seed).normal(size=(regions, periods, 3)) * [1.0, 0.5, 0.3])
+    panel = simulated(np.dstack([latent[..., 0], seen_as(latent[..., 1:])]), weights, ("A", "M", "Y")).panel
+    effect = (weights[:, 0, 0, 2] + 0.5 * 0.5) * slope(latent[..., 2]).mean(axis=0)
+    return panel, xr.DataArray(effect, coords={"time": panel["time"]})
 
 
 def run_linear(weights: Floats, shocks: Floats) -> Floats:

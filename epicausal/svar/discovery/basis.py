@@ -17,7 +17,8 @@ from epicausal.svar.splines import spline_basis
 SIZES = (10, 20, 40)
 ROWS_PER_TERM = 6
 MOST_COLUMNS = 2500
-CORRECTIONS = 5
+CORRECTIONS = 8
+SETTLED_CORRECTION = 0.003
 INTERCEPT_SIZES = (1, 2, 5, 10, 20, 40)
 
 
@@ -99,7 +100,9 @@ def fit_order(families: Families, order: Order) -> SplineFit:
     fit = _fit_families(families, order)
     for _ in range(CORRECTIONS if problem.is_panel and problem.lags else 0):
         families.correct(*short_panel_bias(families, fit))
-        fit = _fit_families(families, order)
+        last, fit = fit, _fit_families(families, order)
+        if np.abs((fit.paths.weights - last.paths.weights).mean(axis=0)).max() < SETTLED_CORRECTION:
+            break
     return fit
 
 
@@ -147,7 +150,7 @@ def _smooth(families: Families, effect: int, parents: Parents) -> tuple[Floats, 
     gram, cross = families.gram[0][np.ix_(chosen, chosen)], families.cross[0, chosen, effect]
     # REML would chase uneven or shared noise, so it is told of fewer rows than there are.
     rows = smoother.free_rows
-    told = min(max(rows / np.mean(parents.unevenness * parents.crowding), 2 * len(chosen)), rows)
+    told = min(max(rows / np.mean(parents.unevenness * parents.dependence), 2 * len(chosen)), rows)
     fit = fit_penalised(gram, cross, families.totals[0, effect], told, blocks)
     freedom = fit.freedom + rows - told
 

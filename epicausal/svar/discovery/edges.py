@@ -9,7 +9,7 @@ from scipy.special import erf, expit
 from epicausal.arrays import Floats, Mask
 from epicausal.svar.constraints import acyclic_part
 from epicausal.svar.discovery.families import Families, Family, without
-from epicausal.svar.discovery.noise import crowding, unevenness
+from epicausal.svar.discovery.noise import crowding, lingering, unevenness, wandering
 from epicausal.svar.discovery.problem import Found, Problem
 
 # An edge is shown where its weight is `CLEAR` standard errors from zero, in runs of periods that reach `PEAK`.
@@ -24,7 +24,7 @@ class Parents:
     family: Family
     support: Floats  # (parent,)
     unevenness: Floats  # (parent,)
-    crowding: Floats  # (parent,)
+    dependence: Floats  # (parent,)
     residuals: Floats  # (region, period)
 
     @property
@@ -46,9 +46,9 @@ class Paths:
         return cls(np.zeros(shape), np.zeros(shape), np.zeros(shape))
 
     def put(self, effect: int, parents: Parents, weights: Floats, errors: Floats) -> None:
-        """`weights` and `errors` are (period + 1, parent), and the errors take regions to be independent."""
+        """`weights` and `errors` are (period + 1, parent), and the errors take rows to be independent."""
         self.weights[:, parents.causes, effect] = weights
-        self.errors[:, parents.causes, effect] = errors * np.sqrt(parents.crowding)
+        self.errors[:, parents.causes, effect] = errors * np.sqrt(parents.dependence)
         self.support[:, parents.causes, effect] = parents.support
 
     def take(self, other: "Paths", periods: slice) -> None:
@@ -66,22 +66,27 @@ class Paths:
 
 
 def confirmed(families: Families, effect: int, family: Family) -> Parents:
-    """Shorten or drop the parents whose evidence comes from a few noisy rows, or from regions that move together.
+    """Shorten or drop the parents whose evidence comes from a few noisy rows, or from rows that move together.
 
     Least squares takes rows to be independent and equally noisy, so each parent's fall in deviance is discounted.
     """
-    required = families.problem.required.reshape(-1, families.problem.variables)[:, effect]
+    problem = families.problem
+    required = problem.required.reshape(-1, problem.variables)[:, effect]
     while True:
         residuals = families.residuals(effect, family)
-        margins, uneven, crowded = np.zeros((3, len(family)))
+        margins, uneven, dependent = np.zeros((3, len(family)))
         shortened = []
         for place, (cause, terms) in enumerate(family):
             rest = without(family, cause)
             carried = families.residuals(effect, rest) - residuals
-            uneven[place] = unevenness(residuals, carried, families.problem.present)
-            crowded[place] = crowding(residuals, carried)
+            uneven[place] = unevenness(residuals, carried, problem.present)
+            dependent[place] = crowding(residuals, carried) * lingering(residuals, carried)
             falls, prices = families.trade(effect, rest, cause, terms)
-            net = falls / (uneven[place] * crowded[place]) - prices
+            if not problem.is_panel and cause % problem.variables != effect:
+                falls[1:] = falls[0] + (falls[1:] - falls[0]) / wandering(
+                    problem.causes[..., effect], problem.causes[..., cause]
+                )
+            net = falls / (uneven[place] * dependent[place]) - prices
             margins[place] = np.inf if required[cause] else net.max()
             shortened.append((cause, int(net.argmax()) + 1))
         if tuple(shortened) != family:
@@ -89,7 +94,7 @@ def confirmed(families: Families, effect: int, family: Family) -> Parents:
         elif margins.min(initial=np.inf) <= 0:
             family = without(family, family[margins.argmin()][0])
         else:
-            return Parents(family, expit(margins / 2), uneven, crowded, residuals)
+            return Parents(family, expit(margins / 2), uneven, dependent, residuals)
 
 
 def without_cycles(problem: Problem, strength: Floats) -> Mask:

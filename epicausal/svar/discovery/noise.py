@@ -53,3 +53,32 @@ def crowding(residuals: Floats, regressor: Floats) -> float:
         together += products.sum(axis=0).var()
         apart += products.var(axis=1).sum()
     return max(float(together / apart), 1.0)
+
+
+def lingering(residuals: Floats, regressor: Floats) -> float:
+    """The factor by which it grows because both persist, as they do when there are too few lags.
+
+    In a panel, each region's residuals are paired with every region's regressor. One series takes Bartlett's formula.
+    """
+    regions, periods = residuals.shape
+    if regions > 1:
+        if regions < periods:
+            paired = np.sum((residuals @ regressor.T) ** 2)
+        else:
+            paired = np.sum((residuals.T @ residuals) * (regressor.T @ regressor))
+        return max(float(paired / ((residuals**2).sum(axis=0) @ (regressor**2).sum(axis=0) + 1e-300)), 1.0)
+    offsets = range(1, min(periods // 4, MOST_OFFSETS) + 1)
+    return max(1 + 2 * sum(autocorrelation(residuals, k) * autocorrelation(regressor, k) for k in offsets), 1.0)
+
+
+def wandering(effect: Floats, cause: Floats) -> float:
+    """The factor by which a moving weight's evidence is overstated between two (1, period) near-random walks.
+
+    Any smooth regressor fits a random walk about three times as well as it fits noise (Dickey and Fuller 1979).
+    """
+    return 1 + 2 * (autocorrelation(effect, 1) * autocorrelation(cause, 1)) ** 6
+
+
+def autocorrelation(series: Floats, offset: int) -> float:
+    """Of centred (region, period) `series`."""
+    return float(np.einsum("rt,rt", series[:, offset:], series[:, :-offset]) / (np.vdot(series, series) + 1e-300))

@@ -56,14 +56,15 @@ class Problem:
         return windows[..., ::-1].swapaxes(2, 3).reshape(*self.present.shape, -1) * self.present[..., None]
 
     def centred(self, rows: Floats) -> Floats:
-        """`rows` (region, period, column) less each period's mean in a panel, or less the median in one series.
+        """`rows` (region, period, column) less each period's mean in a panel, or less a robust mean in one series.
 
-        A weight that moves, times a cause's distance from its centre, is an intercept that moves. The median keeps
+        A weight that moves, times a cause's distance from its centre, is an intercept that moves. Clipping keeps
         that small in the quiet periods of a series that surges.
         """
         present = self.present[..., None]
         if not self.is_panel:
-            return rows - present * np.median(rows[self.present], axis=0)
+            seen = rows[self.present]
+            return rows - present * np.clip(seen, *np.quantile(seen, [0.2, 0.8], axis=0)).mean(axis=0)
         return rows - present * rows.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
 
     @property

@@ -42,7 +42,7 @@ class Rules:
 
     def masks(self, names: Sequence[str], lags: int) -> tuple[Mask, Mask]:
         """The allowed and the required edges among `names`, each (1 + lags, cause, effect)."""
-        label, every_lag = np.array(names, dtype=object), np.arange(lags + 1)[:, None, None]
+        label, every_lag = np.array(list(names), dtype=object), np.arange(lags + 1)[:, None, None]
 
         def cells(cause: str | None, effect: str | None, lag: int | None) -> Mask:
             at = np.ones_like(every_lag, dtype=bool) if lag is None else every_lag == lag

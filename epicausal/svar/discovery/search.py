@@ -9,7 +9,7 @@ import numpy as np
 
 from epicausal.arrays import Mask
 from epicausal.svar.discovery.families import Families, Family, Order
-from epicausal.svar.discovery.noise import crowding, noise_gain, unevenness
+from epicausal.svar.discovery.noise import crowding, lingering, noise_gain, unevenness
 
 # A direction is settled if its reversal costs this much deviance, plus `DOUBT` times the root of what rests on noise.
 MARGIN = 8.0
@@ -136,7 +136,7 @@ class OrderSearch:
     def _pair_discount(self, one: tuple[int, Family], other: tuple[int, Family]) -> float:
         """How many times the deviance overstates the evidence between two variables, each with its family."""
         first, second = self.families.residuals(*one), self.families.residuals(*other)
-        return unevenness(first, second, self.problem.present) * crowding(first, second)
+        return unevenness(first, second, self.problem.present) * crowding(first, second) * lingering(first, second)
 
     def _squares(self, effect: int, family: Family) -> float:
         """The residual sum of squares in the data's units."""

@@ -1,0 +1,105 @@
+"""The pieces of discovery, each against an independent computation."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
+from sklearn.linear_model import Lasso
+
+from epicausal.svar.constraints import acyclic_part, cyclicity
+from epicausal.svar.discovery.families import Families
+from epicausal.svar.discovery.lagrangian import constrained_lasso
+from epicausal.svar.discovery.noise import crowding, unevenness
+from epicausal.svar.discovery.problem import Problem
+from epicausal.svar.discovery.rules import Rules
+from epicausal.svar.discovery.smoothing import Smoother
+from epicausal.svar.discovery.windows import LocalFit
+from epicausal.svar.splines import spline_basis
+
+
+def random_problem(regions, periods, seed=0):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(regions, periods, 3)) + rng.normal(size=(regions, 1, 3))
+    values[rng.random((regions, periods)) < 0.1] = np.nan
+    return Problem(values, *Rules().masks("abc", 1), intercept_terms=4)
+
+
+@pytest.mark.parametrize("regions", [1, 7])
+def test_spline_fit_is_least_squares_with_dummies_and_no_lag_bridges_a_gap(regions):
+    problem = random_problem(regions, 60)
+    families = Families(problem, Smoother.splines(problem, 5))
+    family = ((1, 3), (3, 2))
+
+    values = problem.values / problem.unit
+    region, period = np.nonzero(np.isfinite(values[:, 1:] + values[:, :-1]).all(axis=2))
+    now, before, terms = values[region, period + 1], values[region, period], spline_basis(59, 5)[period]
+    if regions == 1:
+        now, before = (x - x.clip(*np.quantile(x, [0.2, 0.8], axis=0)).mean(axis=0) for x in (now, before))
+        nuisance = spline_basis(59, 4)[period]
+    else:
+        nuisance = np.hstack([np.eye(regions)[region][:, 1:], np.eye(59)[period]])
+    reference = sm.OLS(
+        now[:, 0], np.hstack([now[:, [1]] * terms[:, :3], before[:, [0]] * terms[:, :2], nuisance])
+    ).fit()
+    assert families.fit(0, family).squares == pytest.approx(reference.ssr, rel=1e-7)
+    assert families.residuals(0, family)[region, period] == pytest.approx(reference.resid, abs=1e-6)
+    assert families.fit(0, family[:1]).costs[3, 1] == pytest.approx(families.fit(0, family).cost, rel=1e-7)
+
+
+def test_local_fit_and_its_held_out_errors_are_weighted_least_squares():
+    rng = np.random.default_rng(0)
+    x, y, distance = rng.normal(size=(80, 2)), rng.normal(size=80), np.arange(80) - 30
+    smoother = Smoother.local(np.ones((1, 80), dtype=bool), 0.25, np.array([30]))
+    fit = LocalFit.of(smoother, x[None], y[None])
+
+    design, weight = np.hstack([x, x * distance[:, None]]), np.maximum(1 - (distance / 20) ** 2, 0)
+    assert fit.coefficients[0].T.ravel() == pytest.approx(sm.WLS(y, design, weight).fit().params, abs=1e-7)
+    left_out = sm.WLS(y, design, weight * (distance != 3)).fit()
+    held_out = fit.held_out(np.zeros(80, dtype=int), y[None])
+    assert held_out[0, 33] == pytest.approx(y[33] - design[33] @ left_out.params, abs=1e-7)
+
+
+def test_lasso_matches_scikit_learn_where_no_cycle_is_possible():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 4)) @ np.triu(rng.normal(size=(4, 4)))
+    allowed, gram = np.triu(np.ones((4, 4), dtype=bool), 1), x.T @ x / 200
+    weights = constrained_lasso(gram, gram, np.full((4, 4), 0.05), allowed)
+    reference = Lasso(0.05, fit_intercept=False, tol=1e-10).fit(x[:, :3], x[:, 3])
+    assert weights[:3, 3] == pytest.approx(reference.coef_, abs=2e-3)
+
+
+def test_lagrangian_keeps_the_true_direction_under_equal_variances():
+    truth = np.diag([0.9, -0.8], 1)
+    mixing = np.linalg.inv(np.eye(3) - truth)
+    gram = mixing.T @ mixing
+    assert constrained_lasso(gram, gram, np.full((3, 3), 0.01), ~np.eye(3, dtype=bool)) == pytest.approx(
+        truth, abs=0.03
+    )
+
+
+def test_cyclicity_and_its_gradient():
+    squares = np.random.default_rng(0).random((3, 3))
+    numeric = approx_fprime(squares.ravel(), lambda flat: cyclicity(flat.reshape(3, 3))[0])
+    assert cyclicity(squares)[1].ravel() == pytest.approx(numeric, abs=1e-5)
+    assert cyclicity(np.triu(squares, 1))[0] == pytest.approx(0)
+    assert cyclicity(np.array([[0.0, 1.0], [1.0, 0.0]]))[0] == pytest.approx(2 * np.cosh(1) - 2)
+
+
+@given(st.integers(0, 1000))
+def test_acyclic_part_keeps_one_direction_of_every_pair_and_the_strongest_edge(seed):
+    strength = np.random.default_rng(seed).random((5, 5)) * ~np.eye(5, dtype=bool)
+    kept = acyclic_part(strength)
+    assert nx.is_directed_acyclic_graph(nx.DiGraph(kept))
+    assert kept.sum() == 10
+    assert kept.flat[strength.argmax()]
+
+
+def test_variance_factors_recover_the_cluster_size_and_the_shared_volatility():
+    noise, regressor = np.random.default_rng(0).normal(size=(2, 40, 400))
+    assert crowding(noise, regressor) == pytest.approx(1, abs=0.1)
+    assert crowding(noise.repeat(6, axis=0), regressor.repeat(6, axis=0)) == pytest.approx(6, rel=0.1)
+    loud = np.arange(400) < 100
+    assert unevenness(noise * loud, regressor * loud, np.ones((40, 400), dtype=bool)) == pytest.approx(4, rel=0.15)
