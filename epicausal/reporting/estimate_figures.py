@@ -21,7 +21,7 @@ DASHES = {"total": "-", "indirect": "--", "direct": ":"}
 NAMED_REGIONS = 12
 # Past this many points, the regions' lines are stored as one picture.
 MOST_VECTOR_POINTS = 5000
-# A counterfactual's interval is drawn up to this many times its highest estimate.
+# A counterfactual is drawn up to this many times its highest estimate, or its square times the highest observed value.
 FARTHEST = 30
 OFF_CHART = "Intervals run off the top"
 HIGHEST_SHOWN = 100 * np.expm1(HIGHEST)
@@ -76,12 +76,14 @@ def counterfactual(view: EstimateView, ax: Axes) -> None:
     ax.plot(times, other, "--", color=RED, label=name)
     if view.units.log:
         # A missing limit is one too large to mean anything.
-        ceiling = FARTHEST * np.nanmax([paths["observed_total"], other])
+        ceiling = FARTHEST * min(
+            np.nanmax([paths["observed_total"], other]), FARTHEST * paths["observed_total"].max().item()
+        )
         upper = upper.fillna(np.inf).clip(max=ceiling)
-        if (upper.where(np.isfinite(lower)) == ceiling).any():
+        if (upper.where(paths["observed_total"].notnull()) == ceiling).any():
             _remark(ax, OFF_CHART)
     ax.fill_between(times, lower, upper, color=RED, alpha=0.15, linewidth=0)
-    shown = [paths["observed_total"], other, upper.where(np.isfinite(lower))]
+    shown = [paths["observed_total"], other.where(other <= upper), upper.where(np.isfinite(lower))]
     _outcome_axis(view, ax, np.concatenate(shown), "Total of ")
     time_axis(ax, times)
     key(ax)
@@ -213,7 +215,7 @@ def _outcome_axis(view: EstimateView, ax: Axes, values: np.ndarray, prefix: str)
     positive = values[values > 0]
     ratio = view.units.log and len(positive) > 0 and positive.max() > 30 * np.quantile(positive, 0.1)
     if ratio:
-        ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(np.quantile(positive, 0.01))), linscale=0.5)
+        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(np.quantile(positive, 0.01))), linscale=0.5)
         ax.yaxis.set_minor_locator(ticker.NullLocator())
         if positive.max() < 300 * np.nanmin(values):
             ax.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))

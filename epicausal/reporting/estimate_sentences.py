@@ -1,6 +1,7 @@
 """An estimate in plain words. Every sentence follows from the summary's numbers and checks."""
 
 from collections.abc import Sequence
+from math import exp
 
 from epicausal.panel.log import counted
 from epicausal.reporting.units import HIGHEST, Interval, Summary, Units, amount, exact, sign
@@ -81,7 +82,7 @@ def trend_parts(summary: Summary) -> list[str]:
     found = summary["trend"]
     if found["verdict"] not in ("weakening", "strengthening") or not summary["mediators"]:
         return []
-    names, shares = part_names(summary), {part: found["parts"][part]["estimate"] / found["estimate"] for part in PARTS}
+    names, shares = part_names(summary), _shares(found)
     clear = [part for part in PARTS if sign(found["parts"][part])]
     if not clear:
         return [f"The data cannot tell whether that comes from {joined(list(names.values()), 'or')}."]
@@ -117,7 +118,7 @@ def part_names(summary: Summary) -> dict[str, str]:
 
 def totals(summary: Summary) -> list[str]:
     """The outcome with the policy at its lowest value against the observed one, and where that path is unsafe."""
-    found, outcome = summary["averted"], quoted(summary["outcome"])
+    found, outcome = _within_reason(summary), quoted(summary["outcome"])
     held, observed = f"{quoted(summary['treatment'])} stays at {found['reference']:g}", found["observed"]
     path = f"a path where {held}{'' if compares_regions(summary) else ' and the earlier dynamics go on'}"
     actual = f"{exact(observed)} observed {span(summary, found)}"
@@ -210,16 +211,30 @@ def _detectable(summary: Summary) -> str:
     return f"but the smallest that these data could reliably show is a shift of {size}{missed}"
 
 
+def _within_reason(summary: Summary) -> Interval:
+    """The total, less an upper limit that dwarfs both the lower one and all that was observed."""
+    found = summary["averted"]
+    reach = exp(HIGHEST) * max(found["observed"], found["lower"] or 0)
+    return {**found, "upper": None} if summary["scale"] == "log" and (found["upper"] or 0) > reach else found
+
+
 def _gap(found: Interval) -> str:
     """The size of a total whose interval excludes zero."""
     if found["upper"] is None:
-        return f"at least {amount(found['lower'], 2)} (the data set no upper limit)"
+        return f"at least {amount(found['lower'], 2)} (the data give no useful upper limit)"
     near, far = (amount(limit, 2) for limit in sorted(abs(found[end]) for end in ("lower", "upper")))
     return f"about {amount(found['estimate'], 2)} (95% interval {near} to {far})"
 
 
+def _shares(found: Interval) -> dict[str, float]:
+    """Each part over the sum of those that go the trend's way, so that the shares never exceed the whole."""
+    along = {part: found["parts"][part]["estimate"] / found["estimate"] for part in PARTS}
+    whole = sum(max(share, 0) for share in along.values()) or 1.0
+    return {part: share / whole for part, share in along.items()}
+
+
 def _share(share: float) -> str:
-    return "all" if share >= 0.975 else "a little" if share < 0.025 else f"about {5 * round(20 * share)}%"
+    return "most" if share >= 0.925 else "a little" if share < 0.025 else f"about {5 * round(20 * share)}%"
 
 
 def _hedged(summary: Summary, claim: str, doubtful: bool = False) -> str:

@@ -88,7 +88,7 @@ def _difference(view: EstimateView, total: Interval) -> str:
     highest = np.exp(HIGHEST) * max(total["observed"], 1) if view.units.log else np.inf
     if total["upper"] < highest:
         return f"{estimate} ({lower} to {upper})"
-    return f"at least {lower}" if total["lower"] > 0 else CANNOT_TELL
+    return f"at least {lower}" if 0 < total["lower"] < highest else CANNOT_TELL
 
 
 def _row(view: EstimateView, point: xr.Dataset, remark: str) -> dict[str, str]:

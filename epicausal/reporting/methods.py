@@ -48,10 +48,11 @@ def source(details: Mapping[str, Any]) -> str:
 
 
 def without_folders(command: str) -> str:
-    """The command with only the name of its data file, since a report leaves the machine that made it."""
-    program, action, data, *options = shlex.split(command)
+    """The command with only the names of its data files, since a report leaves the machine that made it."""
+    parts = shlex.split(command)
+    first_option = next(place for place, part in enumerate(parts) if part.startswith("--"))
     # A Windows path splits at both kinds of slash.
-    return shlex.join([program, action, PureWindowsPath(data).name, *options])
+    return shlex.join([*(PureWindowsPath(part).name for part in parts[:first_option]), *parts[first_option:]])
 
 
 def _stand_in(summary: Summary) -> str:

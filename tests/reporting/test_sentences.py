@@ -152,8 +152,15 @@ def test_a_harmful_policy_averts_nothing():
     assert "would have totalled about 50,000 (95% interval 40,000 to 60,000) less than" in words.totals(found)[0]
 
 
-def test_a_total_with_no_upper_limit_is_a_floor_and_keeps_its_cautions():
-    averted = total({"estimate": 9e7, "lower": 2e4, "upper": None}) | {"cautions": ["It is an extrapolation."]}
+def test_shares_of_a_fade_never_exceed_the_whole():
+    parts = {"behaviour": interval(0.3, 0.1), "transmission": interval(-0.2, 0.3), "direct": interval(0.3, 0.1)}
+    (sentence,) = words.trend_parts(summary(trend=summary()["trend"] | {"parts": parts}))
+    assert re.findall(r"\d+%", sentence) == ["50%", "50%"]
+
+
+@pytest.mark.parametrize("upper", [None, 9e8])
+def test_a_total_with_no_useful_upper_limit_is_a_floor_and_keeps_its_cautions(upper):
+    averted = total({"estimate": 9e7, "lower": 2e4, "upper": upper}) | {"cautions": ["It is an extrapolation."]}
     sentence, caution = words.totals(summary(averted=averted))
     assert sentence.startswith("At least 20,000 ")
     assert caution == "It is an extrapolation."
