@@ -1,6 +1,6 @@
 """Forecasts of influenza and COVID-19, and speed on 3,100 regions. The parts `peers` and `speed` need statsforecast.
 
-python benchmarks/forecasting.py [--data ../shared/data] [flusight] [covid] [peers] [speed]
+python benchmarks/forecasting.py [--data ../shared/data] [flusight] [covid] [peers] [speed] [sizes]
 """
 
 import tracemalloc
@@ -122,14 +122,23 @@ def speed(_folder, regions=3100, weeks=150, sampled=10):
     result, ours = timed(lambda: ec.forecast(past, outcome="cases"))
     quantiles = result.quantiles.sel(region=panel["region"]).to_numpy().swapaxes(0, 1)
     forecasts, seconds = {"combined": quantiles[:, ::sampled]}, {"combined": ours}
+    origins, few = np.arange(weeks // 3, weeks, 5), slice(None, None, 5 * sampled)
+    rolling = {"combined": streamed(counts[:weeks], origins)[:, :, few]}
     for name, log in (("AutoETS, counts", False), ("AutoETS, log", True)):
         peer = statsforecast("AutoETS", log)
         peer(counts[:weeks, :2], HORIZON)
         forecasts[name], took = timed(lambda peer=peer: peer(counts[:weeks, ::sampled], HORIZON))
         seconds[name] = took * sampled
+        rolling[name] = np.array([peer(counts[: t + 1, few], HORIZON) for t in origins])
     print(f"{regions} x {weeks}; AutoETS is timed, and all are scored, on every {sampled}th region")
     print(compared(forecasts, counts[weeks:, ::sampled]).assign(seconds=seconds).round(3).to_string())
+    print(f"From {len(origins)} origins, scored on every {few.step}th region")
+    print(compared(rolling, np.array([counts[t + 1 : t + 1 + HORIZON, few] for t in origins])).round(3).to_string())
 
+
+def sizes(_folder):
+    counts = simulated(3100, 150)["cases"].transpose("time", "region").to_numpy()
+    ec.forecast(outcome="cases")  # loads the libraries
     for wide, long in ((20, 20), (401, 20), (185, 152), (3100, 150), (31_000, 150), (3100, 1500)):
         tiled = np.tile(counts, (10, 10))[:long, :wide]
         values = np.random.default_rng(0).poisson(tiled).astype(float)
@@ -142,4 +151,4 @@ def speed(_folder, regions=3100, weeks=150, sampled=10):
 
 
 if __name__ == "__main__":
-    run({"flusight": flusight, "covid": covid, "peers": peers, "speed": speed}, __doc__)
+    run({"flusight": flusight, "covid": covid, "peers": peers, "speed": speed, "sizes": sizes}, __doc__)

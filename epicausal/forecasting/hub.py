@@ -14,10 +14,11 @@ def model_output(forecasts: pd.DataFrame, target: str, week_date: str | None) ->
     The hub dates a week by its last day, a Saturday, and its horizon 0 is the first week after the data.
     Weeks dated by their first day, a Sunday, are the same weeks. `week_date` is `start` or `end`, where known.
     """
-    weekday = forecasts["time"].iloc[0].weekday()
+    first = forecasts["time"].iloc[0]
+    weekday = first.weekday()
     if (weekday, week_date) not in {(SATURDAY, "end"), (SATURDAY, None), (SUNDAY, "start"), (SUNDAY, None)}:
         raise EpicausalError(
-            f"A hub's weeks run from Sunday to Saturday, and these {week_date or 'are dated'} on a {forecasts['time'].iloc[0]:%A}. "
+            f"A hub's weeks run from Sunday to Saturday, and these {week_date or 'are dated'} on a {first:%A}. "
             "Give such weeks, dated by their first or last day, or leave out --hub."
         )
     ends = forecasts["time"] + pd.Timedelta(days=(SATURDAY - weekday) % 7)

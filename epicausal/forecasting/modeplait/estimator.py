@@ -23,15 +23,11 @@ def phase_of(history: History, current: int) -> int:
     return (1 if growth[0] > 0 else -1) if clear else current
 
 
-def residuals(steps: Floats, operators: Floats, rows: int) -> Floats:
-    """The newest `rows` of `steps` (periods, core), less what `operators` (..., EMBEDDING) make of the earlier ones."""
-    delays = steps[np.arange(1, rows + 1)[:, None] + np.arange(EMBEDDING)].swapaxes(1, 2)
-    return steps[:rows] - (delays * operators).sum(-1)
-
-
 def one_step_errors(regime: Regime, steps: Floats, rows: int) -> Floats:
     """The errors (rows, core) that `regime` would have made on the newest `rows`."""
-    return residuals(sources(regime, steps[:, regime.core]), regime.rollout[:-1, 0], rows) @ regime.mixing
+    own = sources(regime, steps[:, regime.core])
+    delays = own[np.arange(1, rows + 1)[:, None] + np.arange(EMBEDDING)]
+    return (own[:rows] - np.einsum("rlc,cl->rc", delays, regime.rollout[:-1, 0])) @ regime.mixing
 
 
 def misfit(regime: Regime, errors: Floats, windows: Ints) -> Floats:

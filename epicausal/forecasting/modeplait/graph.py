@@ -16,6 +16,19 @@ def rows_needed(width: int) -> int:
     return 3 * width + 1
 
 
+def innovations_of(sample: Floats) -> Floats:
+    """The residuals (rows, variables) of `sample` (rows, 1 + lags, variables) on its lags, and zero where missing.
+
+    All variables share one filter, which leaves the way they are mixed unchanged.
+    """
+    known = ~np.isnan(sample[:, :1])
+    mean = np.where(known, sample, 0.0).sum(0) / np.maximum(known.sum(0), 1)
+    centred = np.where(known, sample - mean, 0.0).swapaxes(1, 2)
+    spread = np.abs(centred[..., 0] - centred[..., 1]).mean(0)
+    stacked = (centred / np.where(spread > 0, spread, 1.0)[:, None]).reshape(-1, sample.shape[1])
+    return centred[..., 0] - centred[..., 1:] @ np.linalg.lstsq(stacked[:, 1:], stacked[:, 0], rcond=1e-6)[0]
+
+
 def find_graph(innovations: Floats) -> tuple[Floats, Floats]:
     """The demixing matrix and the sparse graph of `innovations` (rows, variables), both (variables, variables).
 

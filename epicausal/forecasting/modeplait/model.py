@@ -106,5 +106,4 @@ class ModePlait:
         old.unfitted = max(old.unfitted - rows, 0)
         updater.add_periods(self.regime, history, rows)
         updater.refit_operators(self.regime)
-        core_steps = history.steps[:, self.regime.core]
-        updater.add_sample(self.regime, estimator.residuals(core_steps, self.regime.rollout[-1, 0], rows))
+        updater.add_sample(self.regime, history, self.errors[:rows] != 0)

@@ -9,7 +9,7 @@ from epicausal.forecasting.history import History
 
 EMBEDDING = 60
 CORE = 12
-SAMPLE = 400
+SAMPLE, SAMPLE_LAGS = 400, 8
 INHERIT = 0.8
 
 
@@ -24,7 +24,7 @@ class Regime:
     graph: Floats  # (core, core) sparse
     mixing: Floats  # (core, core) the inverse of I - graph
     demixing: Floats  # (core, core) I - graph, with no edge pruned
-    sample: Floats  # (at most SAMPLE, core) innovations, newest first
+    sample: Floats  # (at most SAMPLE, 1 + SAMPLE_LAGS, core) levels with their lags, newest first
     steps: Floats  # (rows, core) the end of its latest spell, newest first
     growth: Floats  # (regions + 1,) summed weekly growth over its periods, and last that of the regions' total
     periods: int = 0
@@ -48,7 +48,7 @@ def create(history: History, phase: int, horizon: int, previous: Regime | None) 
         _, here, there = np.intersect1d(core, previous.core, return_indices=True)
         gram[[*here, -1]] = INHERIT * previous.gram[[*there, -1]]
     rollout = np.zeros((width + 1, horizon, EMBEDDING))
-    sample, steps = np.zeros((2, 0, width))
+    sample, steps = np.zeros((0, SAMPLE_LAGS + 1, width)), np.zeros((0, width))
     growth = np.zeros(len(history.mean) + 1)
     return Regime(
         core, phase, gram, rollout, np.zeros((width, width)), np.eye(width), np.eye(width), sample, steps, growth

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from epicausal.arrays import Floats
+from epicausal.arrays import Floats, Mask
 from epicausal.forecasting.history import History
 from epicausal.forecasting.modeplait.generator import sources
-from epicausal.forecasting.modeplait.graph import find_graph, rows_needed
-from epicausal.forecasting.modeplait.regime import EMBEDDING, SAMPLE, Regime
+from epicausal.forecasting.modeplait.graph import find_graph, innovations_of, rows_needed
+from epicausal.forecasting.modeplait.regime import EMBEDDING, SAMPLE, SAMPLE_LAGS, Regime
 from epicausal.forecasting.rolling import ridge
 
 FORGET = 0.999
-LAGS = np.arange(1, EMBEDDING + 1)
-POOLED_PENALTY = 6.0 * LAGS
+LAGS = np.arange(1, EMBEDDING + 1, dtype=float)
+POOLED_PENALTY = 6 * LAGS
 OWN_PENALTY = 1500 * LAGS**0.3
 REFIT_GROWTH = 0.7
 
@@ -20,8 +20,7 @@ def add_rows(regime: Regime, history: History, weights: Floats) -> None:
     """Add the newest delay vectors, with `weights` (rows, regions) that are zero where a step was not observed."""
     rows, roots = len(weights), np.sqrt(weights)
     delays = np.arange(rows)[:, None] + np.arange(EMBEDDING + 1)
-    core = history.steps[:, regime.core]
-    own = sources(regime, core).T[:, delays] * roots.T[regime.core, :, None]
+    own = sources(regime, history.steps[:, regime.core]).T[:, delays] * roots.T[regime.core, :, None]
     regime.gram *= FORGET**rows
     regime.gram[:-1] += own.swapaxes(1, 2) @ own
     # Regions move together, so n of them count as the square root of n.
@@ -29,8 +28,7 @@ def add_rows(regime: Regime, history: History, weights: Floats) -> None:
     for back, root in enumerate(roots):
         shared = history.steps[back : back + EMBEDDING + 1] * root
         regime.gram[-1] += shared @ shared.T
-    innovations = core[:rows] - regime.rollout[-1, 0] @ core[delays[:, 1:]]
-    add_sample(regime, innovations * (weights[:, regime.core] > 0))
+    add_sample(regime, history, weights > 0)
     add_periods(regime, history, rows)
 
 
@@ -43,17 +41,19 @@ def add_periods(regime: Regime, history: History, rows: int, sign: int = 1) -> N
     regime.periods += sign * rows
 
 
-def add_sample(regime: Regime, innovations: Floats) -> None:
-    """Add rows (newest first), and find the graph again once the sample has grown enough."""
-    regime.sample = np.concatenate([innovations, regime.sample])[:SAMPLE]
-    regime.unfitted += len(innovations)
+def add_sample(regime: Regime, history: History, observed: Mask) -> None:
+    """Add the newest rows, `observed` (rows, regions) or not, and find the graph again once enough have come."""
+    rows = history.levels[:, regime.core][np.arange(len(observed))[:, None] + np.arange(SAMPLE_LAGS + 1)]
+    rows[:, 0][~observed[:, regime.core]] = np.nan
+    regime.sample = np.concatenate([rows, regime.sample])[:SAMPLE]
+    regime.unfitted += len(rows)
     if regime.unfitted >= REFIT_GROWTH * regime.fitted:
         refit_graph(regime)
 
 
 def refit_graph(regime: Regime) -> None:
     if len(regime.core) > 1 and len(regime.sample) >= rows_needed(len(regime.core)):
-        regime.demixing, regime.graph = find_graph(regime.sample)
+        regime.demixing, regime.graph = find_graph(innovations_of(regime.sample))
         regime.mixing = np.linalg.inv(np.eye(len(regime.core)) - regime.graph).astype(float)
         regime.fitted, regime.unfitted = len(regime.sample), 0
 
