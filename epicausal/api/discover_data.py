@@ -63,25 +63,30 @@ def prepare(data: Data, variables: Sequence[str], rules: Rules, scale: str, read
             f"only {len(kept)} does. Add columns or periods, or keep one region with --regions."
         )
     values = np.stack([columns[name] for name in sorted(kept)], axis=2)
+    said = notes(panel)
+    if not variables and len(names) < len(panel.data_vars):
+        said.append(f"The graph has the data set's main columns, {listed(names)}. Choose others with --variable.")
+    if partial := int(np.count_nonzero(np.isfinite(values).any(axis=2) & ~complete_rows(values, 0))):
+        said.append(f"Left out {counted(partial, 'row')} in which some variable is missing.")
+    values, span = _complete_part(values, kept)
+    left_out = [name for name in names if name not in kept]
+    logged = [name for name in logged if name in kept]
+    return Prepared(values, kept, panel.indexes["time"][span], logged, left_out, said, panel.attrs.get("credit"))
+
+
+def _complete_part(values: Floats, names: list[str]) -> tuple[Floats, slice]:
+    """The regions and the span of time that have complete rows, with the other rows blanked."""
     complete = complete_rows(values, 0)
     if not complete.any():
-        raise EpicausalError(f"No row has all of {listed(kept)}. Pick columns that overlap with --variable.")
+        raise EpicausalError(f"No row has all of {listed(names)}. Pick columns that overlap with --variable.")
     span = slice(complete.any(axis=0).argmax(), np.flatnonzero(complete.any(axis=0))[-1] + 1)
     values = np.where(complete[..., None], values, np.nan)[complete.any(axis=1), span]
     if not all(map(_varies, np.moveaxis(values, 2, 0))):
         raise EpicausalError(
-            f"In the {counted(int(complete.sum()), 'row')} with all of {listed(kept)}, some column does not vary. "
+            f"In the {counted(int(complete.sum()), 'row')} with all of {listed(names)}, some column does not vary. "
             "Leave out the columns that are often missing, by naming the others with --variable."
         )
-
-    said = notes(panel)
-    if partial := int(
-        np.count_nonzero(np.isfinite(np.stack([columns[name] for name in kept])).any(axis=0) & ~complete)
-    ):
-        said.append(f"Left out {counted(partial, 'row')} in which some variable is missing.")
-    left_out = [name for name in names if name not in kept]
-    logged = [name for name in logged if name in kept]
-    return Prepared(values, kept, panel.indexes["time"][span], logged, left_out, said, panel.attrs.get("credit"))
+    return values, span
 
 
 def _default_names(panel: xr.Dataset, named: list[str]) -> list[str]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NORMAL_95 = 1.959964
+MOST_GRAPHS = 24
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,7 +92,12 @@ class Discovery:
         from epicausal.reporting.graph_figures import graphs_figure
 
         fitted = self._fitted.indexes["time"]
-        times = times or fitted[np.unique((len(fitted) * np.array([0.15, 0.5, 0.85])).astype(int))]
+        times = list(np.ravel(() if times is None else times))
+        if len(times) > MOST_GRAPHS:
+            raise EpicausalError(
+                f"One figure holds {MOST_GRAPHS} graphs at most, not {len(times)}. Choose fewer times."
+            )
+        times = times or list(fitted[np.unique((len(fitted) * np.array([0.15, 0.5, 0.85])).astype(int))])
         return graphs_figure([self._at(time) for time in times], signed=not self.summary["nonlinear"])
 
     def plot_strengths(self) -> "Figure":
@@ -138,7 +144,7 @@ class Discovery:
         """The period that `time` falls in, or the last before it that has data."""
         times = self.edges.indexes["time"]
         try:
-            wanted = pd.Timestamp(time) if isinstance(times, pd.DatetimeIndex) else int(time)
+            wanted = pd.Timestamp(str(time)) if isinstance(times, pd.DatetimeIndex) else int(time)
             if times[0] <= wanted <= times[-1]:
                 return self.edges.sel(time=wanted, method="ffill")
         except (TypeError, ValueError):

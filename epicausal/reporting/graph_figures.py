@@ -1,6 +1,5 @@
 """Figures of time-varying graphs: the graph of one period, and one edge over time."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from matplotlib.patches import Circle, FancyArrowPatch
 
 from epicausal.arrays import Floats
 from epicausal.reporting.graph_text import edge_label, period_label
-from epicausal.reporting.style import BLUE, GREY, INK, RED, new_figure, plain, styled, time_axis
+from epicausal.reporting.style import BLUE, GREY, INK, RED, label, new_figure, styled, time_axis
 
 COLUMNS = 3
 MOST_LABELS = 10
@@ -55,8 +54,7 @@ def plot_graph(
     ax.scatter(places[:, 0], places[:, 1], s=45, color=INK, zorder=3)
     for name, (x, y) in zip(names, 1.17 * places, strict=True):
         across = "center" if abs(x) < 0.3 else "left" if x > 0 else "right"
-        label = plain(textwrap.fill(str(name).replace("_", " "), 11, max_lines=3, placeholder="..."))
-        ax.text(x, y * 1.06, label, ha=across, va="center", fontsize=8 if len(names) <= 12 else 6)
+        ax.text(x, y * 1.06, label(str(name).replace("_", " "), 11, 3), ha=across, va="center", fontsize=8 if len(names) <= 12 else 6)
     ax.set(xlim=(-1.85, 1.85), ylim=(-1.4, 1.4), aspect="equal")
     ax.set_axis_off()
     if "time" in B.coords:
@@ -99,7 +97,7 @@ def strengths_figure(edges: xr.Dataset, table: pd.DataFrame) -> Figure:
     for row, ax in zip(shown.itertuples(), axes, strict=True):
         edge = edges.sel(cause=row.cause, effect=row.effect, lag=row.lag)
         plot_edge(edge["weight"], edge["error"], ax=ax).tick_params(labelsize=8)
-        ax.set_title(plain(textwrap.fill(edge_label(row.cause, row.effect, row.lag, row.settled), 44)), fontsize=9)
+        ax.set_title(label(edge_label(row.cause, row.effect, row.lag, row.settled), 44), fontsize=9)
     figure.supxlabel("Weight, with its 95% band. Grey: not clear." if len(shown) else "No edge is clear.", fontsize=8)
     return figure
 

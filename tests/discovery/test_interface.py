@@ -149,3 +149,12 @@ def test_real_states_are_persistent_but_not_explosive(shared):
     )
     persistence = np.diag(found.W.sum("lag").mean("time"))
     assert ((persistence > 0.5) & (persistence < 1.05)).all()
+
+
+def test_no_edge_is_claimed_while_a_policy_is_the_same_everywhere():
+    frame = make_frame()
+    early = frame["time"] < "2021-03-01"
+    frame.loc[early, "b"] -= 2 * frame["a"]
+    frame.loc[early, "a"] = 0.0
+    weight = ec.discover(frame, treatment="a", lags=0).B.sel(cause="a", effect="b")
+    assert (weight != 0).values.tolist() == [False] * 8 + [True] * 12

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from epicausal.arrays import Floats
+from epicausal.svar.discovery.bias import short_panel_bias
 from epicausal.svar.discovery.edges import Parents, Paths, confirmed
 from epicausal.svar.discovery.families import Families, Order
 from epicausal.svar.discovery.problem import Found, Problem
@@ -18,7 +19,7 @@ SIZES = (10, 20, 40)
 ROWS_PER_TERM = 6
 MOST_COLUMNS = 2500
 CORRECTIONS = 8
-SETTLED_CORRECTION = 0.003
+CONVERGED = 0.003
 INTERCEPT_SIZES = (1, 2, 5, 10, 20, 40)
 
 
@@ -99,37 +100,12 @@ def fit_order(families: Families, order: Order) -> SplineFit:
     problem = families.problem
     fit = _fit_families(families, order)
     for _ in range(CORRECTIONS if problem.is_panel and problem.lags else 0):
-        families.correct(*short_panel_bias(families, fit))
+        residuals = np.dstack([parents.residuals for parents in fit.parents])
+        families.correct(*short_panel_bias(families, fit.paths.weights[:-1], residuals))
         last, fit = fit, _fit_families(families, order)
-        if np.abs((fit.paths.weights - last.paths.weights).mean(axis=0)).max() < SETTLED_CORRECTION:
+        if np.abs((fit.paths.weights - last.paths.weights).mean(axis=0)).max() < CONVERGED:
             break
     return fit
-
-
-def short_panel_bias(families: Families, fit: SplineFit) -> tuple[Floats, Floats]:
-    """What region effects take from the cross-products of lags and noise (Nickell 1981), in their shape.
-
-    A region's mean noise holds every past shock, and those shocks have reached the lagged values through the graph.
-    Also returns the change in the sums of squares that leaves the residual sum of squares of `fit` as it is.
-    """
-    problem, smoother = families.problem, families.smoother
-    lags, variables, periods = problem.lags, problem.variables, problem.present.shape[1]
-    regions = np.maximum(problem.present.sum(axis=0) - 1, 0)
-    squares = np.column_stack([(parents.residuals**2).sum(axis=0) for parents in fit.parents])
-    noise = squares / np.maximum(regions, 1)[:, None] * regions.sum() / smoother.free_rows
-    weights = fit.paths.weights[:-1]
-    spread = np.linalg.inv(np.eye(variables) - weights[:, :variables])
-    reached = np.zeros((periods + 1, variables, (1 + lags) * variables))  # covariance with the summed shocks
-    # The Cauchy-Schwarz bound holds an explosive fit in check, and one in a period where a cause hardly varies.
-    spreads = np.sqrt((problem.causes**2).sum(axis=0) / np.maximum(regions, 1)[:, None])
-    bound = np.sqrt(noise.sum(axis=0))[:, None] * spreads[:, None]
-    for period in range(periods):
-        reached[period] = np.clip(reached[period], -bound[period], bound[period])
-        now = (np.diag(noise[period]) + reached[period] @ weights[period]) @ spread[period]
-        reached[period + 1, :, variables:] = np.hstack([now, reached[period, :, variables:-variables]])
-    bias = reached[:-1] * regions[:, None, None] / np.count_nonzero(regions)
-    cross = np.einsum("tk,tjv->vkj", smoother.terms[0], bias).reshape(families.cross.shape)
-    return cross, 2 * np.einsum("tjv,tvj->j", bias, weights)
 
 
 def _fit_families(families: Families, order: Order) -> SplineFit:

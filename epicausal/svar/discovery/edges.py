@@ -58,7 +58,7 @@ class Paths:
     def found(self, problem: Problem, settled: Mask, settings: dict[str, object]) -> Found:
         """Keep the clear and the required edges. `settled` is (cause, effect), or that for each period."""
         weights, errors = problem.in_units(self.weights), problem.in_units(self.errors)
-        score = np.abs(weights) / np.where(errors > 0, errors, np.inf)
+        score = np.abs(weights) / np.where((errors > 0) & problem.comparable, errors, np.inf)
         confidence = self.support.reshape(weights.shape) * erf(score / np.sqrt(2))
         along_time = np.pad(np.ones((3, 1, 1, 1), dtype=bool), [(0, 0), *[(1, 1)] * 3])
         kept = binary_propagation(score >= PEAK, along_time, score >= CLEAR) | problem.required
@@ -83,9 +83,8 @@ def confirmed(families: Families, effect: int, family: Family) -> Parents:
             dependent[place] = crowding(residuals, carried) * lingering(residuals, carried)
             falls, prices = families.trade(effect, rest, cause, terms)
             if not problem.is_panel and cause % problem.variables != effect:
-                falls[1:] = falls[0] + (falls[1:] - falls[0]) / wandering(
-                    problem.causes[..., effect], problem.causes[..., cause]
-                )
+                moving = (falls - falls[0]) / wandering(problem.causes[..., effect], problem.causes[..., cause])
+                falls = falls[0] + moving
             net = falls / (uneven[place] * dependent[place]) - prices
             margins[place] = np.inf if required[cause] else net.max()
             shortened.append((cause, int(net.argmax()) + 1))

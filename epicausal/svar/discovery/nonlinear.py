@@ -43,7 +43,8 @@ def fit_nonlinear(screened: Screen, bandwidth: float | None, seed: int, device: 
     kept = np.array([without_cycles(problem, each) for each in margin])
     nearest = nearest_target(targets, problem.present.shape[1] + 1)
     weights = problem.in_units((as_array(networks.slopes(rows)) * kept)[nearest])
-    confidence = support * expit(margin / 2)[nearest].reshape(weights.shape)
+    weights *= problem.comparable | problem.required
+    confidence = support * problem.comparable * expit(margin / 2)[nearest].reshape(weights.shape)
     settled = problem.directed(weights != 0, screened.settled)
     return Found(weights, np.full(weights.shape, np.nan), confidence, settled, {"bandwidth": bandwidth})
 

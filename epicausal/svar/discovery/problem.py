@@ -68,6 +68,13 @@ class Problem:
         return rows - present * rows.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
 
     @property
+    def comparable(self) -> Mask:
+        """(period + 1, 1 + lags, cause, effect): where both ends differ between regions, so an edge can be seen."""
+        differs = (np.abs(self.causes).max(axis=0) > 1e-9) | (not self.is_panel)
+        differs = np.vstack([differs, differs[-1]]).reshape(-1, 1 + self.lags, self.variables)
+        return differs[..., None] & differs[:, :1, None]
+
+    @property
     def reversible(self) -> Mask:
         """(cause, effect): the same-period edges whose direction the constraints leave open."""
         return self.allowed[0].T & ~self.required[0]

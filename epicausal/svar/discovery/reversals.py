@@ -36,7 +36,7 @@ def fit_by_stretch(problem: Problem, order: Order, settled: Mask, fit: Callable[
     searches = {
         start: OrderSearch(Families(part, Smoother.splines(part, TERMS)), order)
         for start, part in zip(bounds, parts, strict=False)
-        if part.present.sum() >= FEWEST_ROWS and part.unit.all()
+        if part.present.sum() >= FEWEST_ROWS and (part.unit > 1e-9 * problem.unit).all()
     }
     orders = {start: search.overturned(order, DISSENT) for start, search in searches.items()}
     if set(orders.values()) <= {order}:

@@ -120,7 +120,7 @@ class Smoother:
 
     @cached_property
     def _intercept_inverse(self) -> Floats:
-        return np.linalg.pinv(self._intercept_sums @ (self.intercept * self.present.T), hermitian=True)
+        return np.linalg.pinv(self._intercept_sums @ (self.intercept * self.present.T), hermitian=True).astype(float)
 
     @cached_property
     def _intercept_sums(self) -> Floats:
