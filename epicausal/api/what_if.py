@@ -78,6 +78,7 @@ def what_if(
     differs = (np.nan_to_num(path - filled(study.treatment)) != 0).any(axis=0)[: max(last + 1 - study.delay, 0)]
     highest = np.nansum(panel[study.names[-1]].values, axis=0).max()
     beyond = np.flatnonzero(total + found.by_period[0] > highest)
+    leaves = "period " * (study.times.dtype.kind != "M") + show(study.times[beyond.min(initial=last)])
     variables = {
         "observed": (("region", "time"), observed),
         "observed_total": ("time", np.where(known, total, np.nan)),
@@ -88,8 +89,7 @@ def what_if(
         "bounded": ("region", found.bounded),
     }
     cautions = {
-        f"The path rises above anything in the data from {show(study.times[beyond[0]]) if len(beyond) else ''} on, "
-        "so it is an extrapolation.": len(beyond) > 0,
+        f"The path rises above anything in the data from {leaves} on, so it is an extrapolation.": len(beyond) > 0,
         f"The path reaches the population of {found.bounded.sum()} of {len(observed)} regions, and stops there.": (
             found.bounded.any()
         ),

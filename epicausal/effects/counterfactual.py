@@ -79,14 +79,18 @@ def counterfactual(
 
     depleted = graph.weights.copy()
     depleted[:, 0, study.burden, study.outcome] += depletion
-    central, doubted = outcome(change.estimate), outcome(simulate(slice(None))(depleted))
+    # Feedback from the level may weaken outside the range of the data, as that from imported cases does.
+    freer, own = graph.weights.copy(), np.s_[:, 1:2, study.outcome, study.outcome]
+    freer[own] = (1 + freer[own]) / 2 if is_log else freer[own]
+    central = outcome(change.estimate)
+    doubted = [outcome(simulate(slice(None))(each)) for each in (depleted, freer) if (each != graph.weights).any()]
     leverage = reach * (observed * (1 + _relative(change.estimate)) if is_log else seen)
 
     def summed(*axes: int) -> Floats:
         """Move the path as far as the interval allows, in the direction that changes this sum most."""
         slope = leverage.sum(axis=tuple(axis + 1 for axis in axes), keepdims=True) if axes else reach
         move = np.einsum("d...,d...->...", reach, slope / np.maximum(np.linalg.norm(slope, axis=0), 1e-300))
-        paths = (central, doubted, outcome(change.estimate - move), outcome(change.estimate + move))
+        paths = (central, *doubted, outcome(change.estimate - move), outcome(change.estimate + move))
         sums = np.array([path.sum(axis=axes) for path in paths])
         return np.array([sums[0], sums.min(axis=0), sums.max(axis=0)])
 

@@ -12,10 +12,11 @@ from epicausal.study.study import Study
 from epicausal.study.variants import subset
 from epicausal.svar.equations import Equation, equation_for
 from epicausal.svar.extras import Evidence, add_extras
-from epicausal.svar.feedback import assemble, build_reaction, can_react
+from epicausal.svar.feedback import assemble
 from epicausal.svar.graph import DynamicGraph
 from epicausal.svar.pilot import canonical_order, fit_noise, sample_regions, stiff_outcome
 from epicausal.svar.plan import Plan
+from epicausal.svar.reaction import reaction_weights
 from epicausal.svar.regression import build_regression, require_rows
 from epicausal.svar.remainder import with_routes
 from epicausal.svar.solve import Solution, solve
@@ -71,11 +72,7 @@ def _fit(plan: Plan, equations: list[Equation]) -> Fit:
     solutions = [solve(require_rows(build_regression(study, each)), plan.noise, groups) for each in steps]
 
     sample = sample_regions(study)
-    if lags > 0 and not study.pooled and can_react(study):
-        reaction = build_reaction(subset(study, sample), lags)
-        solutions.append(solve(reaction, plan.noise, np.zeros(len(sample), dtype=np.intp)))
-    corrected, evidence = add_extras(study, solutions, sample)
-    solutions = corrected[: len(equations)]
+    solutions, evidence = add_extras(study, solutions, sample, reaction_weights(subset(study, sample), lags))
 
     left_out = 0 if study.pooled else int(groups.max()) + 1
     graph = DynamicGraph(

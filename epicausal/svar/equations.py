@@ -97,12 +97,11 @@ def equation_for(study: Study, target: int, parents: Sequence[int], lags: int) -
 
 
 def reaction_equation(study: Study, lags: int) -> Equation:
-    """How the treatment follows the past. It serves the bias correction, and is no part of the graph."""
+    """The treatment on its own past and the outcome's, measured from each region's first level."""
     unit = _units(study, lags)
     terms = _history(unit[1:, TREATMENT], 1.0, (MODEST_BASIS, 1, 1))
-    for mediator in study.mediators:
-        terms += _history(unit[1:, mediator], 1.0, (1, 1, 1))
-    terms += _history(unit[max(study.delay, 1) :, study.outcome], 1.0, (2, 1, 1))
+    terms += _history(unit[max(study.delay, 1) :, study.outcome], 1.0, (MODEST_BASIS, 2, 1))
+    terms.append(Term(0 * unit[0, 0], MODEST_BASIS, baseline=study.outcome))
     return Equation(TREATMENT, 0 * unit[0, 0], tuple(terms))
 
 

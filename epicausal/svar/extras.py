@@ -43,12 +43,14 @@ class Evidence:
         return self.shift * np.sqrt(expit((self.strength**2 - EVEN_ODDS**2) / 2)) * (self.strength > SUSPECTED)
 
 
-def add_extras(study: Study, solutions: Sequence[Solution], sample: Ints) -> tuple[list[Solution], list[Evidence]]:
+def add_extras(
+    study: Study, solutions: Sequence[Solution], sample: Ints, reaction: Floats | float
+) -> tuple[list[Solution], list[Evidence]]:
     """Apply the corrections, then drop an unclear extra or add a clear one, in all equations, until none is left."""
     bar = stdtrit(max(len(solutions[0].grams) - 1, 1), ndtr(SHOWN))
     tried: set[Extra] = set()
     while True:
-        solutions = [with_early_share(solution) for solution in correct_bias(study, solutions, sample)]
+        solutions = [with_early_share(solution) for solution in correct_bias(study, solutions, sample, reaction)]
         evidence = sorted(
             (_weigh(each, extra) for each in solutions for extra in EXTRAS if each.regression.columns_of(extra).any()),
             key=lambda found: -found.strength,

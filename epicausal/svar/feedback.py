@@ -9,19 +9,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from epicausal.arrays import Floats, Ints
-from epicausal.study.design import levels
 from epicausal.study.drivers import WEAR_RATE, incidence, trailing_mean
 from epicausal.study.study import TREATMENT, Study
-from epicausal.svar.equations import reaction_equation
 from epicausal.svar.propagate import linearly, propagate, reduced_form
-from epicausal.svar.regression import Regression, build_regression
 from epicausal.svar.solve import Solution
 
 ROUNDS = 2
-FEWEST_CHANGES = 5
 # In one series the intercept, the step and its trend each bias the lags as a region effect does.
 SMOOTH_TERMS = 3
 COLLINEAR = 1e-5
@@ -39,22 +34,8 @@ def assemble(study: Study, solutions: Sequence[Solution]) -> Floats:
     return weights
 
 
-def can_react(study: Study) -> bool:
-    """Whether the treatment changes in enough periods to learn how it follows the past."""
-    return bool(np.nan_to_num(np.diff(levels(study.treatment))).any(axis=0).sum() >= FEWEST_CHANGES)
-
-
-def build_reaction(study: Study, lags: int) -> Regression:
-    """The treatment's reaction to the past. It responds to cases only as far as it moves at all in that period."""
-    regression = build_regression(study, reaction_equation(study, lags))
-    moves = np.nan_to_num(np.abs(np.diff(study.treatment))).mean(axis=0)[lags - 1 :][: len(regression.curves)]
-    activity = gaussian_filter1d(moves, 2.0, mode="nearest")
-    others = ~regression.mixes[:, :, TREATMENT].any(axis=1)
-    return replace(regression, curves=regression.curves * np.where(others, activity[:, None], 1.0))
-
-
-def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints) -> list[Solution]:
-    """Give each solution its bias, worked out on the `sample` of regions. Only the treatment's may be on the sample."""
+def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints, reaction: Floats | float) -> list[Solution]:
+    """Give each solution its bias, worked out on the `sample` of regions. `reaction` is the treatment's own weights."""
     lags = solutions[0].regression.equation.lags
     rows = study.rows(lags)
     values = study.values[: study.burden + 1, sample, rows]
@@ -68,17 +49,18 @@ def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints) -> l
     loadings = np.zeros((len(solutions), *gain.shape))
     for push, loading, solution in zip(pushes, loadings, solutions, strict=True):
         regression = solution.regression
-        chosen = sample if len(regression.present) == len(study.regions) else np.arange(len(sample))
-        weights, regions = solution.whitener.level_weights[chosen].T, regression.present.sum(axis=1) > 0
+        weights, regions = solution.whitener.level_weights[sample].T, regression.present.sum(axis=1) > 0
         error = np.sqrt(solution.variance / np.maximum(weights.sum(axis=0), 1e-300))
-        push[:, regression.equation.target] = regression.present[chosen].T * error
+        push[:, regression.equation.target] = regression.present[sample].T * error
         effects = regions.sum() - 1 if week_effects else SMOOTH_TERMS
-        loading[:] = weights * error * effects / max(regions[chosen].sum(), 1)
+        loading[:] = weights * error * effects / max(regions[sample].sum(), 1)
 
     for _ in range(ROUNDS if lags else 0):
+        system = assemble(study, solutions)
+        system[..., TREATMENT] = reaction
         # No covariance exceeds the product of the two standard deviations, even where the fitted system is unstable.
         with np.errstate(over="ignore", invalid="ignore"):
-            change = propagate(reduced_form(assemble(study, solutions)), pushes, gain, linearly)
+            change = propagate(reduced_form(system), pushes, gain, linearly)
         change = np.clip(np.nan_to_num(change), -spread, spread)
         change[:, :, study.wear] = trailing_mean(change[:, :, TREATMENT], WEAR_RATE, 0.0)
         covariances = np.zeros((len(solutions), len(gain), lags + 1, len(values)))

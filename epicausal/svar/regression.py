@@ -33,6 +33,7 @@ class Regression:
     term: Ints  # (column,)
     curves: Floats  # (period, column)
     blocks: Ints  # (column,) which penalty, or FREE
+    absorbs: bool = True  # whether `clean` removes the fixed effects
 
     @property
     def mixes(self) -> Floats:
@@ -69,6 +70,8 @@ class Regression:
     def clean(self, columns: Floats, whitener: Filter) -> Floats:
         """Whiten `columns` and remove the fixed effects, overwriting them."""
         columns = whitener.whiten(columns)
+        if not self.absorbs:
+            return columns
         before = np.einsum("krt,krt->k", columns, columns)
         absorb(columns, whitener.level, self.week_effects)
         columns[np.einsum("krt,krt->k", columns, columns) <= ABSORBED * before] = 0

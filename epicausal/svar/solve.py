@@ -14,9 +14,11 @@ from epicausal.svar.regression import Regression, cross_products
 NEGLIGIBLE = 1e-2
 SPANNED = 1e-3
 # The variance of a bend that may have gone undetected, in units of its sampling variance.
-UNDETECTED = 0.25
+UNDETECTED = 0.12
+# Abrupt changes are rougher than the penalty expects, so its own measure of smoothing bias is raised by this factor.
+ABRUPT = 1.5
 # The short-panel correction rests on a linear model of the policy's reaction, and may be off by this share.
-BIAS_ERROR = 0.5
+BIAS_ERROR = 0.4
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Solution:
         # A curve that the penalty has flattened may still hide a bend too small to detect.
         clearest = ((blocks[:, None] == blocks) * np.diag(self.gram)[:-1][self.used]).max(axis=1)
         hidden = np.divide(UNDETECTED, clearest, out=np.zeros(len(blocks)), where=(blocks != FREE) & (clearest > 0))
-        root = np.sqrt(penalty + hidden * penalty**2)[:, None] * np.linalg.inv(self.curvature)
+        root = np.sqrt(np.where(blocks == FREE, 1, ABRUPT) * penalty + hidden * penalty**2)[:, None] * np.linalg.inv(self.curvature)
         sizes, axes = np.linalg.eigh(root @ (self.curvature - np.diag(penalty * (blocks != FREE))) @ root.T)
         smoothing = np.sqrt(self.variance) * axes[:, sizes > NEGLIGIBLE].T @ root
         corrections = (

@@ -7,6 +7,7 @@ import pandas as pd
 
 from epicausal.effects.checks.record import Check, judged, skipped
 from epicausal.effects.checks.subject import Subject, dissenting, first_dissent
+from epicausal.panel.log import counted
 from epicausal.study.variants import delayed, on_scale, until, without
 
 # A cluster decides the answer if it makes this share of the variance, and the conclusion changes without it.
@@ -23,12 +24,12 @@ def timing(subject: Subject) -> Check:
     variants = {f"a delay of {each}": replace(base, study=delayed(base.study, each)) for each in nearby}
     if subject.thorough:
         lags = [each for each in range(max(base.lags - 2, 1), base.lags + 3) if each != base.lags]
-        variants |= {f"{each} lag{'s' * (each > 1)}": replace(base, lags=each) for each in lags}
+        variants |= {counted(each, "lag"): replace(base, lags=each) for each in lags}
     table = subject.compare(variants, "Timing")
     if len(table) == 1:
         return skipped("timing", "The series is too short to fit other delays.")
     failed = not dissenting(table).empty
-    tried = ", ".join(table["variant"][1:])
+    tried = "neighbouring delays" + " and other lags" * subject.thorough
     sentence = f"The conclusion changes: {first_dissent(table)}." if failed else f"The conclusion holds with {tried}."
     return judged("timing", failed, sentence, table, "the conclusion changes with the assumed timing")
 
@@ -60,7 +61,7 @@ def influence(subject: Subject) -> Check:
     periods = len(base.study.times)
     cuts = sorted({max(periods // 10, 1), max(periods // 5, 1)}) if subject.thorough else []
     variants = {
-        f"the last {cut} {subject.period}s cut": replace(base, study=until(base.study, periods - cut)) for cut in cuts
+        f"an end {counted(cut, subject.period)} earlier": replace(base, study=until(base.study, periods - cut)) for cut in cuts
     }
     table = subject.compare(variants, "End dates")
     deciding = table

@@ -1,0 +1,38 @@
+"""How the treatment follows the past. It serves the short-panel correction, and is no part of the graph.
+
+Two linear models bracket the truth. With region effects, a policy that seldom switches seems hardly to react. Without
+them, a region's lasting leaning passes for a reaction. The correction uses a blend.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from epicausal.arrays import Floats
+from epicausal.study.design import levels
+from epicausal.study.study import TREATMENT, Study
+from epicausal.svar.equations import reaction_equation
+from epicausal.svar.noise import Noise
+from epicausal.svar.regression import build_regression
+from epicausal.svar.solve import solve
+
+FEWEST_CHANGES = 5
+WITHIN_SHARE = 0.4
+
+
+def reaction_weights(study: Study, lags: int) -> Floats | float:
+    """The treatment's column of W_t as (period, 1 + lags, cause), or zero where it changes too seldom to tell."""
+    moves = np.nan_to_num(np.abs(np.diff(levels(study.treatment), prepend=np.nan))).mean(axis=0)
+    if lags == 0 or study.pooled or np.count_nonzero(moves) < FEWEST_CHANGES:
+        return 0.0
+    regression = build_regression(study, reaction_equation(study, lags))
+    # It responds to the other variables only as far as it moves at all in that period.
+    activity = gaussian_filter1d(moves, 2.0, mode="nearest")[study.rows(lags), None]
+    own = regression.mixes[:, :, TREATMENT].any(axis=1)
+    regression = replace(regression, curves=regression.curves * np.where(own, 1.0, activity))
+    together = np.zeros(len(study.regions), dtype=np.intp)
+    within, across = (
+        solve(replace(regression, absorbs=each), Noise(), together).coefficients for each in (True, False)
+    )
+    return regression.weights(WITHIN_SHARE * within + (1 - WITHIN_SHARE) * across, study.burden + 1)
