@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
@@ -61,7 +62,8 @@ def estimate(
         treatment, outcome, mediators, covariates, cluster, population, ordered,  # type: ignore[arg-type]
         method, scale, delay, lags, horizon, seed, device,
     )  # fmt: skip
-    source = os.fspath(data) if isinstance(data, str | os.PathLike) else None if data is None else "DATA"
+    # Results leave the machine that made them, so the command names the file and not its folder.
+    source = Path(data).name if isinstance(data, str | os.PathLike) else None if data is None else "DATA"
     run = partial(_estimate, options, checks, options.command(source, {**reading, "by": by}, checks))
     with workers(jobs, scheduler), one_thread():
         if by is None:

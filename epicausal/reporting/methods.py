@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping
-from pathlib import PureWindowsPath
 from typing import Any
 
 from epicausal.panel.log import counted
@@ -28,7 +27,7 @@ def estimate_methods(view: EstimateView) -> Section:
         Bullets(_assumptions(summary)),
         *provenance(summary),
         Entry("To reproduce it", f"Run this with epicausal {summary['version']}{_stand_in(summary)}:"),
-        Text(without_folders(summary["command"]), "code"),
+        Text(summary["command"], "code"),
     ]
     return Section("Methods", blocks)
 
@@ -45,14 +44,6 @@ def provenance(details: Mapping[str, Any]) -> list[Block]:
 
 def source(details: Mapping[str, Any]) -> str:
     return f"Source: {details['source']}. {details['credit'] or ''}".strip()
-
-
-def without_folders(command: str) -> str:
-    """The command with only the names of its data files, since a report leaves the machine that made it."""
-    parts = shlex.split(command)
-    first_option = next(place for place, part in enumerate(parts) if part.startswith("--"))
-    # A Windows path splits at both kinds of slash.
-    return shlex.join([*(PureWindowsPath(part).name for part in parts[:first_option]), *parts[first_option:]])
 
 
 def _stand_in(summary: Summary) -> str:

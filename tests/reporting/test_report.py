@@ -17,7 +17,6 @@ from pypdf import PdfReader
 import epicausal as ec
 from epicausal.cli.main import main
 from epicausal.reporting import render
-from epicausal.reporting.methods import without_folders
 
 
 def squeezed(text):
@@ -76,7 +75,6 @@ def test_the_report_names_the_file_but_not_its_folder(odd):
     for text in (squeezed(page(odd)), "".join(pages(odd))):
         assert "epicausalestimateodd.csv" in text
         assert "privatefolder" not in text
-    assert without_folders(r"epicausal estimate 'C:\Users\me\a.csv' --lags 2") == "epicausal estimate a.csv --lags 2"
 
 
 def test_the_page_is_small_and_its_contents_lead_somewhere(odd):
