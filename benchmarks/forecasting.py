@@ -1,6 +1,6 @@
-"""Forecasts of influenza and COVID-19, and speed on 3,100 regions. The parts `peers` and `speed` need statsforecast.
+"""Forecasts of influenza and COVID-19, and speed on 3,100 regions. The last three parts need statsforecast.
 
-python benchmarks/forecasting.py [--data ../shared/data] [flusight] [covid] [peers] [speed] [sizes]
+python benchmarks/forecasting.py [--data DIR] [flusight] [covid] [sizes] [flusight_peers] [covid_peers] [speed]
 """
 
 import tracemalloc
@@ -33,7 +33,7 @@ def streamed(counts, origins, method="combined"):
     return np.array([stream.update(row).quantiles.swapaxes(0, 1) for row in counts])[origins]
 
 
-def flu_table(folder, rivals, every=1):
+def flu_table(folder, rivals):
     """Each forecast sees only the release of its reference date. The nation is not a location."""
 
     def states(name):
@@ -41,7 +41,7 @@ def flu_table(folder, rivals, every=1):
 
     releases = {
         day: rows.pivot(index="date", columns="location", values="value").to_numpy(float)
-        for day, rows in list(states("truth_vintages_2023-24.csv.gz").groupby("reference_date"))[::every]
+        for day, rows in states("truth_vintages_2023-24.csv.gz").groupby("reference_date")
     }
     forecasts = {
         method: np.array([streamed(counts, -1, method) for counts in releases.values()])
@@ -96,13 +96,18 @@ def covid(folder):
         print(f"{name}: log-scale WIS {spans}; 95% coverage {coverage:.3f}")
 
 
-def peers(folder):
+def peers():
     rivals = {f"{name}, log": statsforecast(name, log=True) for name in ("AutoETS", "AutoARIMA")}
-    rivals["AutoETS, counts"] = statsforecast("AutoETS", log=False)
-    print("FluSight, every third date")
-    print(flu_table(folder, rivals, every=3).round(3).to_string())
-    print("COVID-19, largest 30 countries, every fifth origin")
-    table = covid_table(countries(folder).iloc[:, :30], rivals | WALKS, every=5)
+    return rivals | {"AutoETS, counts": statsforecast("AutoETS", log=False)}
+
+
+def flusight_peers(folder):
+    print(flu_table(folder, peers()).round(3).to_string())
+
+
+def covid_peers(folder):
+    """The largest 30 countries, from every fifth origin."""
+    table = covid_table(countries(folder).iloc[:, :30], peers() | WALKS, every=5)
     print(table.assign(relative_log=table["wis_log"] / table.loc["log walk", "wis_log"]).round(3).to_string())
 
 
@@ -151,4 +156,4 @@ def sizes(_folder):
 
 
 if __name__ == "__main__":
-    run({"flusight": flusight, "covid": covid, "peers": peers, "speed": speed, "sizes": sizes}, __doc__)
+    run([flusight, covid, sizes, flusight_peers, covid_peers, speed], __doc__)

@@ -134,8 +134,9 @@ def update(folder, steps=100_000):
         print(f"to step {done}: {took:.2f} ms, {len(pickle.dumps(stream)) / 1e6:.2f} MB, {len(stream.regimes)} regimes")
 
 
-def run(parts, description):
+def run(functions, description):
     """Run the parts named on the command line, or all, on one thread."""
+    parts = {each.__name__: each for each in functions}
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -147,4 +148,4 @@ def run(parts, description):
 
 
 if __name__ == "__main__":
-    run({"paper": paper, "graphs": graphs, "shifts": shifts, "update": update}, __doc__)
+    run([paper, graphs, shifts, update], __doc__)

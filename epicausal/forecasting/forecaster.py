@@ -10,7 +10,7 @@ from epicausal.forecasting.history import History
 from epicausal.forecasting.modeplait.model import ModePlait
 from epicausal.forecasting.modeplait.regime import Regime
 from epicausal.forecasting.pooled import Pooled
-from epicausal.forecasting.scale import Scale
+from epicausal.forecasting.scale import Scale, softened
 from epicausal.forecasting.trend import damped_trend
 
 MEMBERS = ("modeplait", "autoregression", "trend", "persistence")
@@ -91,7 +91,7 @@ class Forecaster:
         if self.scale.log:
             # Erratic reports give a wide spread on the log scale, which far above the recent peak means nothing.
             top = np.maximum(self._peak() + np.maximum(self.history.held, 0), now[:, CENTRE])[..., None] + ROOM
-            levels = np.minimum(levels, top) + SOFT * np.log1p(np.maximum(levels - top, 0) / SOFT)
+            levels = softened(levels, top, SOFT)
         return self.scale.back(levels)
 
     def settled_regimes(self) -> list[Regime]:

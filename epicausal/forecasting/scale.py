@@ -36,6 +36,11 @@ class Scale:
         return np.sqrt(shifted - (1 - ZERO_VARIANCE)) / shifted
 
 
+def softened(levels: Floats, start: Floats, power: float) -> Floats:
+    """Log `levels`, with the counts above `start` growing as a `power` of the excess instead of exponentially."""
+    return np.minimum(levels, start) + power * np.log1p(np.maximum(levels - start, 0.0) / power)
+
+
 def revised(scale: Scale, recent: Floats, automatic: bool) -> Scale:
     """The scale after the newest of `recent` (rows, regions). It changes at most twice in a stream's life."""
     newest = recent[0]

@@ -5,7 +5,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from epicausal.arrays import Floats
+from epicausal.forecasting.history import History
 from epicausal.forecasting.modeplait.regime import EMBEDDING, Regime
+from epicausal.forecasting.scale import softened
 
 FEWEST_MODE_ROWS = 12
 
@@ -23,6 +25,11 @@ def roll_out(regime: Regime, steps: Floats) -> Floats:
     coming[:, regime.core] = own @ regime.mixing
     bound = np.abs(window).max(0)
     return np.minimum(np.maximum(coming, -bound), bound)
+
+
+def saturated(change: Floats, history: History) -> Floats:
+    """Log `change` (horizon, regions), with a rise beyond the last week's highest count slowed to cubic growth."""
+    return softened(change, history.levels[: history.week].max(0) - history.levels[0], 3.0)
 
 
 def eigenvalues(source: Floats) -> NDArray[np.complex128]:

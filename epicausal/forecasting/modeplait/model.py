@@ -58,7 +58,7 @@ class ModePlait:
                 updater.refit_operators(self.regime)
         coming = generator.roll_out(self.regime, history.steps)
         self.expected = coming[0]
-        return coming.cumsum(0)
+        return generator.saturated(coming.cumsum(0), history) if history.log else coming.cumsum(0)
 
     def settled(self, history: History) -> list[Regime]:
         """The regimes with the open batch learnt, for showing. The model is unchanged."""
