@@ -52,7 +52,8 @@ def build_study(
 
     notes = []
     if (counted or model_scale == "log") and (negative := np.count_nonzero(outcome < 0)):
-        notes.append(f"{negative:,} negative values of '{roles.outcome}' are corrections, and count as missing.")
+        if not are_whole(outcome):  # the panel's log has the corrections to counts
+            notes.append(f"{negative:,} negative values of '{roles.outcome}' are corrections, and count as missing.")
         outcome = np.where(outcome < 0, np.nan, outcome)
     design = choose_design(treatment)
     if design == "before-after" and np.nanmax(np.fmax.reduce(treatment, 1) - np.fmin.reduce(treatment, 1)) == 0:
