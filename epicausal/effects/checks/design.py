@@ -74,7 +74,7 @@ def concurrent(subject: Subject) -> Check:
     sentence = (
         f"{names} changed within {NEARBY} {subject.period}s of the policy, or along with it, and may share the credit."
         if tied
-        else "No other policy or covariate in the data changed together with this one."
+        else "No other policy or covariate in the data shares most of its changes, beyond what chance would give."
     )
     return judged("concurrent", bool(tied), sentence, table, "other measures changed at the same time")
 
