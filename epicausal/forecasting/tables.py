@@ -10,6 +10,7 @@ from epicausal.forecasting.modeplait.generator import eigenvalues, sources
 from epicausal.forecasting.shifts import Flag
 
 PHASES = {1: "rising", 0: "unclassified", -1: "falling"}
+LEVEL_GROWTH = 0.02  # weekly log growth below which counts are about level
 
 
 def shift_table(flags: Sequence[Flag], regions: np.ndarray, times: np.ndarray) -> pd.DataFrame:
@@ -26,11 +27,16 @@ def shift_table(flags: Sequence[Flag], regions: np.ndarray, times: np.ndarray) -
 
 
 def regime_table(forecaster: Forecaster) -> pd.DataFrame:
-    """Each regime's phase, its number of periods, and the mean weekly growth of the regions' total."""
-    rows = [
-        (number, PHASES[regime.phase], regime.periods, regime.growth[-1] / max(regime.periods, 1))
-        for number, regime in enumerate(forecaster.settled_regimes(), start=1)
-    ]
+    """Each regime's phase, its number of periods, and the mean weekly growth of the regions' total.
+
+    A regime that began with a rise or a fall, and then stayed level for long, is unclassified.
+    """
+    rows = []
+    for number, regime in enumerate(forecaster.settled_regimes(), start=1):
+        growth = regime.growth[-1] / max(regime.periods, 1)
+        rows.append(
+            (number, PHASES[regime.phase if regime.phase * growth >= LEVEL_GROWTH else 0], regime.periods, growth)
+        )
     return pd.DataFrame(rows, columns=["regime", "phase", "periods", "growth"])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from epicausal.forecasting.tables import LEVEL_GROWTH
 from epicausal.panel.calendar import show
 from epicausal.panel.log import counted
 
@@ -86,7 +87,7 @@ def pace_of(growth: float, details: Mapping[str, Any]) -> str:
     verb = "rising" if growth > 0 else "falling"
     if details["scale"] != "log":
         return f"{verb} by {number(abs(growth))} a {unit}"
-    if abs(growth) < 0.02:
+    if abs(growth) < LEVEL_GROWTH:
         return "about level"
     time = f"{'doubling' if growth > 0 else 'halving'} in {np.log(2) / abs(growth):.1f} {unit}s"
     return f"{verb} {abs(np.expm1(growth)):.0%} a {unit} ({time})"
