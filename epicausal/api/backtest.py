@@ -15,7 +15,7 @@ from epicausal.forecasting.backtests import Replay, replay
 from epicausal.forecasting.monitor import Settings
 from epicausal.forecasting.series import Series
 from epicausal.panel import notes
-from epicausal.parallel import run_all
+from epicausal.parallel import run_all, workers
 from epicausal.reporting import forecast_sentences
 from epicausal.spreadsheet import write_csv
 
@@ -79,12 +79,15 @@ def backtest(
     scale: str = "auto",
     step: str | None = "week",
     origins: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     **reading: Any,
 ) -> Backtest:
     """Forecast from past origins, each with only the data up to it, and score the result beside persistence.
 
     The origins are the last `origins` periods, by default all after the first third. If the data hold several releases,
-    each release is an origin, and the newest is the truth. The other options are those of `forecast`.
+    each release is an origin, and the newest is the truth. Releases are spread over `jobs` processes, or over the
+    Dask cluster at `scheduler`. The other options are those of `forecast`.
     """
     if origins is not None and not (isinstance(origins, int | np.integer) and origins >= 1):
         raise EpicausalError(f"--origins must be a whole number of at least 1, not {origins}.")
@@ -95,15 +98,16 @@ def backtest(
     releases = [Series.of(panel, outcome) for panel in panels]
     truth = releases[-1]
     settings = Settings(horizon, method, scale, truth.week)
-    jobs = _release_jobs(releases, settings, origins) if len(releases) > 1 else _rolling_jobs(truth, settings, origins)
-    found = run_all(replay, jobs, "Backtesting") if len(jobs) > 1 else [replay(job) for job in jobs]
+    replays = _by_release(releases, settings, origins) if len(releases) > 1 else _rolling(truth, settings, origins)
+    with workers(jobs, scheduler):
+        found = run_all(replay, replays, "Backtesting") if len(replays) > 1 else [replay(each) for each in replays]
     if not any(np.isfinite(each["wis"]).any() for each in found):
         raise EpicausalError(
             f"No forecast of '{outcome}' could be scored: that takes {FIRST_ORIGIN + 2} periods, or releases that end "
             "in different periods. Give more data."
         )
     coords = {
-        "origin": np.concatenate([job.times for job in jobs]),
+        "origin": np.concatenate([each.times for each in replays]),
         "model": [method, "persistence"],
         "horizon": np.arange(1, horizon + 1),
         "region": truth.regions,
@@ -113,19 +117,19 @@ def backtest(
     return Backtest(xr.Dataset(scores, coords), details)
 
 
-def _rolling_jobs(series: Series, settings: Settings, origins: int | None) -> list[Replay]:
+def _rolling(series: Series, settings: Settings, origins: int | None) -> list[Replay]:
     last = len(series.times) - 1
     first = max(FIRST_ORIGIN, last - origins if origins else len(series.times) // 3)
     return [Replay(settings, series.values[:last], series.values, series.times[first:last])] if first < last else []
 
 
-def _release_jobs(releases: list[Series], settings: Settings, origins: int | None) -> list[Replay]:
-    """One job for the first release that reached each period."""
+def _by_release(releases: list[Series], settings: Settings, origins: int | None) -> list[Replay]:
+    """One replay for the first release that reached each period."""
     truth = releases[-1]
     firsts = {release.times[-1]: release for release in reversed(releases) if release.times[-1] < truth.times[-1]}
-    jobs = []
+    replays = []
     for end in sorted(firsts)[-(origins or len(firsts)) :]:
         times = firsts[end].times
         later = truth.on(np.concatenate([times, truth.times[truth.times > end]]), truth.regions)
-        jobs.append(Replay(settings, firsts[end].on(times, truth.regions), later, times[-1:]))
-    return jobs
+        replays.append(Replay(settings, firsts[end].on(times, truth.regions), later, times[-1:]))
+    return replays

@@ -1,15 +1,14 @@
 """`estimate`: the policy's effect over time, through what, and whether it is wearing off."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
 import xarray as xr
 
 from epicausal.api.analysis import analyse
+from epicausal.api.command import command_line
 from epicausal.api.data import Data, open_groups, open_panel
 from epicausal.api.estimate_groups import Estimates
 from epicausal.api.estimate_options import Options
@@ -62,9 +61,8 @@ def estimate(
         treatment, outcome, mediators, covariates, cluster, population, ordered,  # type: ignore[arg-type]
         method, scale, delay, lags, horizon, seed, device,
     )  # fmt: skip
-    # Results leave the machine that made them, so the command names the file and not its folder.
-    source = Path(data).name if isinstance(data, str | os.PathLike) else None if data is None else "DATA"
-    run = partial(_estimate, options, checks, options.command(source, {**reading, "by": by}, checks))
+    command = command_line("estimate", data, {**options.flags, **reading, "by": by, "checks": checks})
+    run = partial(_estimate, options, checks, command)
     with workers(jobs, scheduler), one_thread():
         if by is None:
             return run(open_panel(data, **options.columns, **reading))

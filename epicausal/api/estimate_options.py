@@ -1,8 +1,6 @@
-"""The options of an estimate: checked, resolved against the panel, and written back as a command."""
+"""The options of an estimate: checked, resolved against the panel."""
 
 import json
-import shlex
-from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -11,6 +9,7 @@ import xarray as xr
 
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.panel.names import lookup, require
+from epicausal.panel.request import names_of
 from epicausal.study.build import Roles
 
 CHOICES = {"method": ("basis", "vae", "dynamo"), "scale": ("auto", "log", "linear")}
@@ -48,7 +47,8 @@ class Options:
                 raise EpicausalError(f"The {name} must be a whole number from 0 to {most}, not {value}.")
             object.__setattr__(self, name, int(value))
         for name in ("mediators", "covariates"):
-            object.__setattr__(self, name, _names(getattr(self, name)))
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, names_of(getattr(self, name)))
         for name in ("treatment", "outcome"):
             object.__setattr__(self, name, str(getattr(self, name)))
 
@@ -89,25 +89,10 @@ class Options:
             population=lookup("population", columns) if self.population is None else require(self.population, columns),
         )
 
-    def command(self, data: str | None, reading: Mapping[str, Any], checks: bool) -> str:
-        """The command line that gives the same estimate."""
+    @property
+    def flags(self) -> dict[str, Any]:
+        """The options that differ from the defaults, named as on the command line."""
         usual = {"method": "basis", "scale": "auto", "horizon": 4, "seed": 0, "device": "cpu"}
-        flags = {name: value for name, value in asdict(self).items() if value != usual.get(name)}
-        flags = {
-            {"mediators": "mediator", "covariates": "covariate"}.get(name, name): each for name, each in flags.items()
-        }
-        words = ["epicausal", "estimate", *([data] if data else [])]
-        for name, value in {**flags, "no_mediators": self.mediators == (), **reading, "checks": checks}.items():
-            flag = f"--{name.replace('_', '-')}"
-            if isinstance(value, bool):
-                words += [flag] * value
-            else:
-                pairs = [f"{key}={each}" for key, each in value.items()] if isinstance(value, Mapping) else value
-                words += [word for each in _names(pairs) or () for word in (flag, each)]
-        return shlex.join(words)
-
-
-def _names(given: Any) -> tuple[str, ...] | None:
-    if given is None:
-        return None
-    return tuple(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else (str(given),)
+        singular = {"mediators": "mediator", "covariates": "covariate"}
+        given = {singular.get(name, name): value for name, value in asdict(self).items() if value != usual.get(name)}
+        return {**given, "no_mediators": self.mediators == ()}

@@ -1,12 +1,13 @@
 """Forecast an outcome in every region, and flag shifts in its growth."""
 
-import json
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from epicausal import __version__
+from epicausal.api.command import command_line
 from epicausal.api.data import Data, open_panel
 from epicausal.api.forecast_result import Forecast
 from epicausal.api.forecast_state import State, read_state, write_state
@@ -66,7 +67,9 @@ def forecast(
         remarks.append(f"'{outcome}' is blank after {show(series.times[-1])}, so the forecast starts there.")
     if earlier and not resumed:
         remarks.append("Earlier values, the regions or the options differ from the state's, so it was rebuilt.")
+    options = {"horizon": settings.horizon, "method": method, "scale": scale, "step": step}
     details = {
+        "version": __version__,
         "outcome": outcome,
         "period": series.period,
         "week_date": reading.get("week_date") or panel.attrs.get("week_date"),
@@ -74,8 +77,8 @@ def forecast(
         "source": panel.attrs.get("source", ""),
         "credit": panel.attrs.get("credit", ""),
         "notes": remarks,
-        "options": {"horizon": settings.horizon, "method": method, "scale": scale, "step": step}
-        | json.loads(json.dumps(reading, default=str)),
+        "options": options,
+        "command": command_line("forecast", data, {"outcome": outcome, **options, **reading}),
     }
     result = _labelled(series, run, quantiles, earlier, details)
     if state:

@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from epicausal.cli.forecast import model_options
-from epicausal.cli.options import data_options, print_notes
+from epicausal.cli.options import data_options, print_notes, worker_options
 
 
 @click.command()
 @model_options
 @click.option("--origins", metavar="N", type=int, help="Use the last N origins. [default: all after the first third]")
 @click.option("--out", metavar="DIR", help="Write backtest.csv and backtest_scores.csv.")
+@worker_options
 @data_options
 def backtest(data: str | None, out: str | None, **options: Any) -> None:
     """Score past forecasts beside "the last value".

@@ -60,14 +60,15 @@ def make_request(options: Mapping[str, Any]) -> Request:
     per = options.get("per")
     if per is not None and not (isinstance(per, Real) and 0 < float(per) < float("inf")):
         raise EpicausalError(f"--per must be a positive number of people, such as 100000, not {per}.")
-    tidy: dict[str, Any] = {name: _names(options.get(name)) for name in _LISTS}
+    tidy: dict[str, Any] = {name: names_of(options.get(name)) for name in _LISTS}
     tidy |= {name: str(options[name]) for name in ("region", "time", "sheet") if options.get(name) is not None}
     if both := set(tidy["cumulative"]) & set(tidy["incident"]):
         raise EpicausalError(f"'{both.pop()}' is given to both --cumulative and --incident. Keep one.")
     return Request(**{**options, **tidy, "where": _conditions(options.get("where"))})
 
 
-def _names(given: Any) -> tuple[str, ...]:
+def names_of(given: Any) -> tuple[str, ...]:
+    """None, one name or several, as text."""
     if given is None:
         return ()
     return tuple(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else (str(given),)
@@ -76,7 +77,7 @@ def _names(given: Any) -> tuple[str, ...]:
 def _conditions(given: Any) -> dict[str, str]:
     if isinstance(given, Mapping):
         return {str(column): str(value) for column, value in given.items()}
-    for condition in _names(given):
+    for condition in names_of(given):
         if "=" not in condition:
             raise EpicausalError(f"--where takes COLUMN=VALUE, and '{condition}' has no '='.")
-    return dict(condition.split("=", 1) for condition in _names(given))
+    return dict(condition.split("=", 1) for condition in names_of(given))

@@ -36,24 +36,30 @@ def outlook_sentences(table: pd.DataFrame, targets: xr.DataArray, details: Mappi
         interval = f"{number(row['lower'])} to {number(row['upper'])}"
         return [f"{when} is forecast at {number(row['median'])} (95% interval {interval})."]
     higher, lower = ((table["direction"] == f"likely {side}").sum() for side in ("higher", "lower"))
+    if higher == lower == 0:
+        return [f"{when} could be higher or lower than now in each of the {len(table):,} regions."]
     return [
         f"{when} is likely to be higher than now in {higher:,} of {len(table):,} regions and lower in {lower:,}. "
         f"In {len(table) - higher - lower:,} the direction is unclear."
     ]
 
 
+def outlook_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """The outlook with its numbers as text."""
+    columns = {
+        "region": table["region"],
+        "latest": table["latest"].map(number),
+        "median": table["median"].map(number),
+        "95% interval": table["lower"].map(number) + " to " + table["upper"].map(number),
+        "direction": table["direction"],
+    }
+    return pd.DataFrame(columns)
+
+
 def outlook_table(table: pd.DataFrame) -> str:
     """The largest regions, as aligned text."""
-    shown = table.head(MOST_ROWS)
-    columns = {
-        "region": shown["region"],
-        "latest": shown["latest"].map(number),
-        "median": shown["median"].map(number),
-        "95% interval": shown["lower"].map(number) + " to " + shown["upper"].map(number),
-        "direction": shown["direction"],
-    }
-    more = f"\nand {counted(len(table) - len(shown), 'smaller region')}" if len(table) > len(shown) else ""
-    return pd.DataFrame(columns).to_string(index=False) + more
+    more = f"\nand {counted(len(table) - MOST_ROWS, 'smaller region')}" if len(table) > MOST_ROWS else ""
+    return outlook_columns(table.head(MOST_ROWS)).to_string(index=False) + more
 
 
 def regime_sentences(regime: pd.Series, labels: xr.DataArray, details: Mapping[str, Any]) -> list[str]:

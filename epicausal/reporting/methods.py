@@ -26,29 +26,26 @@ def estimate_methods(view: EstimateView) -> Section:
         Entry("Assumptions", "The answer holds only so far as these do:"),
         Bullets(_assumptions(summary)),
         *provenance(summary),
-        Entry("To reproduce it", f"Run this with epicausal {summary['version']}{_stand_in(summary)}:"),
-        Text(summary["command"], "code"),
     ]
     return Section("Methods", blocks)
 
 
 def provenance(details: Mapping[str, Any]) -> list[Block]:
-    """Where the data came from, and what was dropped or changed."""
+    """Where the data came from, what was dropped or changed, and how to repeat the run."""
+    in_memory = shlex.split(details["command"])[2] == "DATA"
+    stand_in = ", where DATA is a file of the table that was passed in Python" * in_memory
     notes = list(details["notes"])
     return [
         Entry("Data", source(details)),
         Entry("Changes to the data, and other notes", "" if notes else "Nothing was dropped or changed."),
         *[Bullets(notes)] * bool(notes),
+        Entry("To reproduce it", f"Run this with epicausal {details['version']}{stand_in}:"),
+        Text(details["command"], "code"),
     ]
 
 
 def source(details: Mapping[str, Any]) -> str:
     return f"Source: {details['source']}. {details['credit'] or ''}".strip()
-
-
-def _stand_in(summary: Summary) -> str:
-    in_memory = shlex.split(summary["command"])[2] == "DATA"
-    return ", where DATA is a file of the table that was passed in Python" * in_memory
 
 
 def _model(summary: Summary) -> str:

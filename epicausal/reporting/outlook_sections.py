@@ -1,6 +1,5 @@
 """The sections of a report that tell of a forecast."""
 
-import shlex
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, Protocol
@@ -8,11 +7,10 @@ from typing import Any, Protocol
 import pandas as pd
 from matplotlib.axes import Axes
 
-from epicausal import __version__
 from epicausal.panel.calendar import show
 from epicausal.reporting.document import Block, Entry, Pictures, Section, Text, download, picture, table
 from epicausal.reporting.estimate_sentences import quoted
-from epicausal.reporting.forecast_sentences import number, pace_of
+from epicausal.reporting.forecast_sentences import outlook_columns, pace_of
 from epicausal.reporting.methods import provenance
 from epicausal.reporting.style import key, label
 
@@ -44,18 +42,11 @@ def opening(forecast: Forecast) -> list[Section]:
     """The outlook in a sentence, the largest region's fan, and the largest regions' numbers."""
     outlook = forecast.outlook
     top = outlook.head(ROWS)
-    shown = {
-        "Region": top["region"],
-        "Latest": top["latest"].map(number),
-        "Forecast": top["median"].map(number),
-        "95% interval": top["lower"].map(number) + " to " + top["upper"].map(number),
-        "Direction": top["direction"],
-    }
     caption = "The end of the forecast" + (f", for the {ROWS} largest regions." if len(outlook) > ROWS else ".")
     blocks: list[Block] = [
         Text(f"{forecast.sentences()[0]} The forecast follows recent patterns, and knows of no planned policy."),
         _fans(forecast, top["region"].head(1)),
-        table(pd.DataFrame(shown), caption),
+        table(outlook_columns(top).rename(columns=str.capitalize), caption),
         download("outlook", outlook),
     ]
     return [Section(f"The outlook for {quoted(forecast.details['outcome'])}", blocks)]
@@ -100,11 +91,8 @@ def _flags(forecast: Forecast) -> Section:
 
 def _methods(forecast: Forecast) -> Section:
     made = forecast.details
-    options = [word for name, value in made["options"].items() if value for word in (f"--{name}", str(value))]
     blocks: list[Block] = [
         Entry("Model", f"{METHODS[made['options']['method']]} It works on the {made['scale']} scale."),
         *provenance(made),
-        Entry("To reproduce it", f"Run this with epicausal {__version__}, on the same data, regions and dates:"),
-        Text(shlex.join(["epicausal", "forecast", made["source"], "--outcome", made["outcome"], *options]), "code"),
     ]
     return Section("Forecast methods", blocks)
