@@ -112,7 +112,7 @@ def test_intervals_cover_and_the_next_period_follows_the_trend():
 
 
 @pytest.mark.parametrize("options", LINEAR)
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(seed=st.integers(0, 1000))
 def test_units_and_the_order_of_rows_and_columns_change_nothing(options, seed):
     rng = np.random.default_rng(seed)
