@@ -12,6 +12,8 @@ from epicausal.api.discover_data import Prepared, prepare
 from epicausal.api.discover_result import Discovery
 from epicausal.errors import EpicausalError
 from epicausal.forecasting.series import following
+from epicausal.panel.request import names_of
+from epicausal.parallel import workers
 from epicausal.svar.discovery.methods import MOST_LAGS, TRIED_LAGS, Method, affordable_lags
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.rules import Edge, Rules
@@ -35,6 +37,8 @@ def discover(
     bandwidth: float | None = None,
     seed: int = 0,
     device: str = "cpu",
+    jobs: int | None = None,
+    scheduler: str | None = None,
     **reading: Any,
 ) -> Discovery:
     """Find a sparse causal graph for each period of a panel or of one long series.
@@ -45,10 +49,11 @@ def discover(
     """
     chosen = Method(method, lags, nonlinear, solver, bandwidth, seed, device)
     roles = [None if name is None else str(name) for name in (treatment, outcome)]
-    rules = Rules(roles[0], roles[1], _edges(required), _edges(forbidden), _names(order))
-    prepared = prepare(data, _names(variables), rules, scale, reading)
+    rules = Rules(roles[0], roles[1], _edges(required), _edges(forbidden), names_of(order))
+    prepared = prepare(data, names_of(variables), rules, scale, reading)
     problem = _pose(prepared, rules, chosen, equal_variances)
-    found = chosen.run(problem)
+    with workers(jobs, scheduler):
+        found = chosen.run(problem)
     problem = problem.with_lags(found.weights.shape[1] - 1)
     summary = {
         "method": method,
@@ -88,10 +93,6 @@ def _labelled(found: Found, problem: Problem, prepared: Prepared) -> xr.Dataset:
     return edges.isel(time=np.append(problem.present.any(axis=0), True)).sel(
         cause=prepared.names, effect=prepared.names
     )
-
-
-def _names(given: Sequence[str] | str | None) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(map(str, () if given is None else given))
 
 
 def _edges(given: Iterable[Sequence[Any]] | None) -> tuple[Edge, ...]:

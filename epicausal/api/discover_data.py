@@ -15,6 +15,7 @@ from epicausal.datasets.catalogue import CATALOGUE
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.panel import notes
 from epicausal.panel.log import counted, listed
+from epicausal.panel.request import names_of
 from epicausal.study.scale import looks_like_counts, to_log
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.rules import Rules
@@ -42,13 +43,13 @@ def prepare(data: Data, variables: Sequence[str], rules: Rules, scale: str, read
     if scale not in SCALES:
         raise unknown_name("scale", scale, SCALES)
     named = list(dict.fromkeys([*variables, *rules.names]))
-    reading = {**reading, "needed": named, "averaged": [rules.treatment] if rules.treatment else []}
+    reading = {**reading, "needed": named, "averaged": rules.treatment, "counts": rules.outcome}
     step = reading.get("step") or ("week" if isinstance(data, str) and data in CATALOGUE else None)
     panel = open_panel(data, **{**reading, "step": step})
     names = named if variables else _default_names(panel, named)
     counts = [name for name in names if _is_count(panel[name].values, name, rules)]
     if counts and panel.attrs["period"] == "day" and not step:
-        panel = open_panel(data, **{**reading, "step": "week", "counts": counts})
+        panel = open_panel(data, **{**reading, "step": "week", "counts": [*counts, *names_of(rules.outcome)]})
     logged = {"auto": counts, "log": [name for name in names if name != rules.treatment], "linear": []}[scale]
     if negative := [name for name in logged if name not in counts and (panel[name] < 0).any()]:
         raise EpicausalError(

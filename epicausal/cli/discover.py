@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from epicausal.cli.options import data_options, print_notes
+from epicausal.cli.options import data_options, print_notes, worker_options
 
 
 @click.command()
@@ -37,6 +37,7 @@ from epicausal.cli.options import data_options, print_notes
 @click.option("--at", metavar="TIME", multiple=True, help="Draw this period's graph in graphs.png.")
 @click.option("--out", metavar="DIR", help="Write edges.csv, graphs.png, strengths.png, graph.json and graph.nc here.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary and the edges as JSON.")
+@worker_options
 @data_options
 def discover(data: str | None, at: tuple[str, ...], out: str | None, as_json: bool, **options: Any) -> None:
     """Find how the variables drive each other, period by period.

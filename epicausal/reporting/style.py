@@ -18,7 +18,6 @@ from numpy.typing import ArrayLike
 # Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 INK, GREY = "#222222", "#8A8A8A"
-SERIES = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY)
 
 # For the scripts that matplotlib's own font lacks, on Linux, macOS and Windows.
 OTHER_SCRIPTS = ("Noto Sans CJK JP", "Noto Sans Devanagari", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")

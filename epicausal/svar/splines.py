@@ -19,9 +19,9 @@ def spline_basis(periods: int, size: int, ahead: int = 0) -> Floats:
     """
     position = np.linspace(0.0, 1.0, periods)
     columns = np.column_stack([np.ones(periods), (position - 0.5) * np.sqrt(12)])
-    if size > DEGREE:
-        spans = size - DEGREE
-        splines = BSpline.design_matrix(position, np.arange(-DEGREE, size + 1) / spans, DEGREE).toarray()
+    if size > 2:
+        degree = min(DEGREE, size - 1)
+        splines = BSpline.design_matrix(position, np.arange(-degree, size + 1) / (size - degree), degree).toarray()
         _, stiffness, shapes = np.linalg.svd(np.diff(np.eye(size), 2, axis=0), full_matrices=False)
         curves = (splines @ shapes.T / stiffness)[:, ::-1]
         curves -= columns @ np.linalg.lstsq(columns, curves)[0]

@@ -158,3 +158,11 @@ def test_no_edge_is_claimed_while_a_policy_is_the_same_everywhere():
     frame.loc[early, "a"] = 0.0
     weight = ec.discover(frame, treatment="a", lags=0).B.sel(cause="a", effect="b")
     assert (weight != 0).values.tolist() == [False] * 8 + [True] * 12
+
+
+def test_a_cumulative_outcome_becomes_new_counts():
+    panel = ec.load_dataset("example")[["policy", "cases"]]
+    totals = panel.assign(cases=panel["cases"].cumsum("time")).rename(cases="total_cases")
+    found = ec.discover(totals, outcome="total_cases", lags=1)
+    expected = ec.discover(panel.isel(time=slice(1, None)), outcome="cases", lags=1)
+    np.testing.assert_allclose(found.W, expected.W)
