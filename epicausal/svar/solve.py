@@ -69,7 +69,9 @@ class Solution:
         # A curve that the penalty has flattened may still hide a bend too small to detect.
         clearest = ((blocks[:, None] == blocks) * np.diag(self.gram)[:-1][self.used]).max(axis=1)
         hidden = np.divide(UNDETECTED, clearest, out=np.zeros(len(blocks)), where=(blocks != FREE) & (clearest > 0))
-        root = np.sqrt(np.where(blocks == FREE, 1, ABRUPT) * penalty + hidden * penalty**2)[:, None] * np.linalg.inv(self.curvature)
+        root = np.sqrt(np.where(blocks == FREE, 1, ABRUPT) * penalty + hidden * penalty**2)[:, None] * np.linalg.inv(
+            self.curvature
+        )
         sizes, axes = np.linalg.eigh(root @ (self.curvature - np.diag(penalty * (blocks != FREE))) @ root.T)
         smoothing = np.sqrt(self.variance) * axes[:, sizes > NEGLIGIBLE].T @ root
         corrections = (

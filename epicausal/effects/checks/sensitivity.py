@@ -61,7 +61,8 @@ def influence(subject: Subject) -> Check:
     periods = len(base.study.times)
     cuts = sorted({max(periods // 10, 1), max(periods // 5, 1)}) if subject.thorough else []
     variants = {
-        f"an end {counted(cut, subject.period)} earlier": replace(base, study=until(base.study, periods - cut)) for cut in cuts
+        f"an end {counted(cut, subject.period)} earlier": replace(base, study=until(base.study, periods - cut))
+        for cut in cuts
     }
     table = subject.compare(variants, "End dates")
     deciding = table
