@@ -72,7 +72,8 @@ def _fit(plan: Plan, equations: list[Equation]) -> Fit:
     solutions = [solve(require_rows(build_regression(study, each)), plan.noise, groups) for each in steps]
 
     sample = sample_regions(study)
-    solutions, evidence = add_extras(study, solutions, sample, reaction_weights(subset(study, sample), lags))
+    reaction = reaction_weights(subset(study, sample), lags, np.unique(groups[sample], return_inverse=True)[1])
+    solutions, evidence = add_extras(study, solutions, sample, reaction)
 
     left_out = 0 if study.pooled else int(groups.max()) + 1
     graph = DynamicGraph(

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit
 
-from epicausal.arrays import Floats
+from epicausal.arrays import Floats, Ints
 from epicausal.study.design import levels
 from epicausal.study.study import TREATMENT, Study
 from epicausal.svar.equations import reaction_equation
@@ -19,9 +20,11 @@ from epicausal.svar.solve import solve
 
 FEWEST_CHANGES = 5
 WITHIN_SHARE = 0.4
+# A reaction this many standard errors from zero counts half.
+EVEN_ODDS = 2.0
 
 
-def reaction_weights(study: Study, lags: int) -> Floats | float:
+def reaction_weights(study: Study, lags: int, groups: Ints) -> Floats | float:
     """The treatment's column of W_t as (period, 1 + lags, cause), or zero where it changes too seldom to tell."""
     moves = np.nan_to_num(np.abs(np.diff(levels(study.treatment), prepend=np.nan))).mean(axis=0)
     if lags == 0 or study.pooled or np.count_nonzero(moves) < FEWEST_CHANGES:
@@ -31,8 +34,9 @@ def reaction_weights(study: Study, lags: int) -> Floats | float:
     activity = gaussian_filter1d(moves, 2.0, mode="nearest")[study.rows(lags), None]
     own = regression.mixes[:, :, TREATMENT].any(axis=1)
     regression = replace(regression, curves=regression.curves * np.where(own, 1.0, activity))
-    together = np.zeros(len(study.regions), dtype=np.intp)
-    within, across = (
-        solve(replace(regression, absorbs=each), Noise(), together).coefficients for each in (True, False)
-    )
-    return regression.weights(WITHIN_SHARE * within + (1 - WITHIN_SHARE) * across, study.burden + 1)
+    within, across = (solve(replace(regression, absorbs=each), Noise(), groups) for each in (True, False))
+    blend = WITHIN_SHARE * within.coefficients + (1 - WITHIN_SHARE) * across.coefficients
+    # Among few clusters a chance pattern passes for a reaction, and correcting for it only adds noise.
+    level = int(np.argmin(own))
+    evidence = abs(across.coefficients[level]) / max(float(np.linalg.norm(across.jackknife()[:, level])), 1e-300)
+    return regression.weights(np.where(own, 1.0, expit(3 * (evidence - EVEN_ODDS))) * blend, study.burden + 1)
