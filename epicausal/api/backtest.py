@@ -81,6 +81,7 @@ def backtest(
     origins: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    out: PathLike | None = None,
     **reading: Any,
 ) -> Backtest:
     """Forecast from past origins, each with only the data up to it, and score the result beside persistence.
@@ -114,7 +115,10 @@ def backtest(
     }
     scores = {name: (tuple(coords), np.concatenate([each[name] for each in found])) for name in found[0]}
     details = {"outcome": outcome, "vintages": len(releases) > 1, "notes": notes(panels[-1])}
-    return Backtest(xr.Dataset(scores, coords), details)
+    result = Backtest(xr.Dataset(scores, coords), details)
+    if out is not None:
+        result.write(out)
+    return result
 
 
 def _rolling(series: Series, settings: Settings, origins: int | None) -> list[Replay]:

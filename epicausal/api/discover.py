@@ -11,6 +11,7 @@ from epicausal.api.data import Data
 from epicausal.api.discover_data import Prepared, prepare
 from epicausal.api.discover_result import Discovery
 from epicausal.errors import EpicausalError
+from epicausal.files import PathLike
 from epicausal.forecasting.series import following
 from epicausal.panel.request import names_of
 from epicausal.parallel import workers
@@ -39,6 +40,8 @@ def discover(
     device: str = "cpu",
     jobs: int | None = None,
     scheduler: str | None = None,
+    at: Sequence[Any] = (),
+    out: PathLike | None = None,
     **reading: Any,
 ) -> Discovery:
     """Find a sparse causal graph for each period of a panel or of one long series.
@@ -69,7 +72,10 @@ def discover(
         "credit": prepared.credit,
         "notes": prepared.notes,
     }
-    return Discovery(_labelled(found, problem, prepared), summary)
+    result = Discovery(_labelled(found, problem, prepared), summary)
+    if out is not None:
+        result.write(out, at)
+    return result
 
 
 def _pose(prepared: Prepared, rules: Rules, method: Method, equal_variances: bool) -> Problem:

@@ -18,6 +18,7 @@ from epicausal.api.summary import summarise
 from epicausal.api.what_if import policy_path, what_if
 from epicausal.effects.checks.run import run_checks
 from epicausal.errors import EpicausalError
+from epicausal.files import PathLike
 from epicausal.parallel import one_thread, run_all, workers
 from epicausal.study.build import population_of
 
@@ -47,6 +48,7 @@ def estimate(
     by: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    out: PathLike | None = None,
     **reading: Any,
 ) -> Estimate | Estimates:
     """Estimate the effect of `treatment` on `outcome`, period by period.
@@ -55,7 +57,7 @@ def estimate(
     `ordered` says that `mediators` are listed causes first. `delay`, `lags` and `horizon` count periods.
     `checks` also runs the slow checks. `by` names a column, and gives a mapping with one estimate for each value.
     Both spread their fits over `jobs` processes, or over the Dask cluster at `scheduler`.
-    Other keywords, such as `region` and `time`, go to `read_panel`.
+    `out` is a folder for the files. Other keywords, such as `region` and `time`, go to `read_panel`.
     """
     options = Options(
         treatment, outcome, mediators, covariates, cluster, population, ordered,  # type: ignore[arg-type]
@@ -65,10 +67,14 @@ def estimate(
     run = partial(_estimate, options, checks, command)
     with workers(jobs, scheduler), one_thread():
         if by is None:
-            return run(open_panel(data, **options.columns, **reading))
-        panels = open_groups(data, by, **options.columns, **reading)
-        found = run_all(partial(_or_refusal, run), panels.values(), "Estimating")
-    return Estimates.of(str(by), dict(zip(panels, found, strict=True)))
+            result: Estimate | Estimates = run(open_panel(data, **options.columns, **reading))
+        else:
+            panels = open_groups(data, by, **options.columns, **reading)
+            found = run_all(partial(_or_refusal, run), panels.values(), "Estimating")
+            result = Estimates.of(str(by), dict(zip(panels, found, strict=True)))
+    if out is not None:
+        result.write(out)
+    return result
 
 
 def _or_refusal(run: Callable[[xr.Dataset], Estimate], panel: xr.Dataset) -> Estimate | str:

@@ -36,6 +36,7 @@ def forecast(
     scale: str = "auto",
     step: str | None = "week",
     state: PathLike | None = None,
+    out: PathLike | None = None,
     **reading: Any,
 ) -> Forecast:
     """Forecast `outcome` for the next `horizon` periods, as 23 quantiles, and flag shifts in each region's growth.
@@ -44,6 +45,7 @@ def forecast(
     `method` is `combined` or `modeplait`. Daily data become weeks unless `step` is `day`. `scale` is `log` (counts and
     rates), `linear`, or `auto`, which is `log` unless negative values are common. `state` names a file to carry on
     from, which is then brought up to date. The result is that of one pass over all the periods.
+    `out` is a folder for the files.
     """
     outcome = str(outcome)
     panel = open_panel(data, counts=[outcome], step=step, **reading)
@@ -81,6 +83,8 @@ def forecast(
         "command": command_line("forecast", data, {"outcome": outcome, **options, **reading}),
     }
     result = _labelled(series, run, quantiles, earlier, details)
+    if out is not None:
+        result.write(out)
     if state:
         write_state(state, series, run)
     return result

@@ -14,7 +14,7 @@ from epicausal.cli.options import data_options, print_notes, worker_options
 @click.option("--out", metavar="DIR", help="Write backtest.csv and backtest_scores.csv.")
 @worker_options
 @data_options
-def backtest(data: str | None, out: str | None, **options: Any) -> None:
+def backtest(data: str | None, **options: Any) -> None:
     """Score past forecasts beside "the last value".
 
     Each forecast uses only the periods up to its origin. If DATA holds several releases, in a column such as as_of,
@@ -24,6 +24,4 @@ def backtest(data: str | None, out: str | None, **options: Any) -> None:
 
     result = run(data, **options)
     print_notes(result.notes)
-    if out:
-        result.write(out)
     click.echo(result)

@@ -47,10 +47,8 @@ def estimate(
         raise click.UsageError("With --by, give --out DIR, then run epicausal report on the groups' folders in it.")
     options["mediators"] = options["mediators"] or (() if no_mediators else None)
     options["covariates"] = options["covariates"] or None
-    result = run(data, **options)
+    result = run(data, out=out, **options)
     print_notes(result.summary["notes"])
-    if out is not None:
-        result.write(out)
     click.echo(json.dumps(result.summary, indent=2) if as_json else repr(result))
     if report:
         write_report(result, out)

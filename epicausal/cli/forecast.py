@@ -56,12 +56,10 @@ def forecast(data: str | None, out: str | None, report: bool, hub: str | None, h
     """
     from epicausal.api.forecast import forecast as run
 
-    result = run(data, **options)
+    result = run(data, out=out, **options)
     print_notes(result.notes)
     if hub:
         result.write_hub(hub, hub_target)
-    if out:
-        result.write(out)
     click.echo(result)
     if report:
         write_report(result, out)

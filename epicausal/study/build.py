@@ -17,7 +17,7 @@ from epicausal.study.study import Design, Scale, Study
 from epicausal.study.variants import delayed, on_scale
 
 MIN_PERIODS = 6
-MAX_MEDIATORS = 20
+MAX_MEDIATORS = 12
 
 
 @dataclass(frozen=True)
