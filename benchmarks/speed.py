@@ -86,7 +86,11 @@ def measure(sizes, seed, repeats, reports):
         frame, row = frame_of(regions, weeks, seed), {}
         frame.to_csv("data.csv", index=False)
         for name, call in CALLS.items():
-            row[name, "library s"] = seconds(call, frame, repeats=repeats)
+            try:
+                row[name, "library s"] = seconds(call, frame, repeats=repeats)
+            except ec.EpicausalError as refusal:
+                print(f"{name} at {regions} x {weeks}: {refusal}")
+                continue
             row[name, "command s"], row[name, "MiB"] = command(f"{name} data.csv {FLAGS[name]}")
         if reports:
             results = [CALLS[name](frame) for name in ("estimate", "forecast")]
