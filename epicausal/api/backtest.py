@@ -15,7 +15,7 @@ from epicausal.forecasting.backtests import Replay, replay
 from epicausal.forecasting.monitor import Settings
 from epicausal.forecasting.series import Series
 from epicausal.panel import notes
-from epicausal.parallel import run_all, workers
+from epicausal.parallel import one_thread, run_all, workers
 from epicausal.reporting import forecast_sentences
 from epicausal.spreadsheet import write_csv
 
@@ -100,7 +100,7 @@ def backtest(
     truth = releases[-1]
     settings = Settings(horizon, method, scale, truth.week)
     replays = _by_release(releases, settings, origins) if len(releases) > 1 else _rolling(truth, settings, origins)
-    with workers(jobs, scheduler):
+    with workers(jobs, scheduler), one_thread():
         found = run_all(replay, replays, "Backtesting") if len(replays) > 1 else [replay(each) for each in replays]
     if not any(np.isfinite(each["wis"]).any() for each in found):
         raise EpicausalError(

@@ -14,7 +14,7 @@ from epicausal.errors import EpicausalError
 from epicausal.files import PathLike
 from epicausal.forecasting.series import following
 from epicausal.panel.request import names_of
-from epicausal.parallel import workers
+from epicausal.parallel import one_thread, workers
 from epicausal.svar.discovery.methods import MOST_LAGS, TRIED_LAGS, Method, affordable_lags
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.rules import Edge, Rules
@@ -55,7 +55,7 @@ def discover(
     rules = Rules(roles[0], roles[1], _edges(required), _edges(forbidden), names_of(order))
     prepared = prepare(data, names_of(variables), rules, scale, reading)
     problem = _pose(prepared, rules, chosen, equal_variances)
-    with workers(jobs, scheduler):
+    with workers(jobs, scheduler), one_thread():
         found = chosen.run(problem)
     problem = problem.with_lags(found.weights.shape[1] - 1)
     summary = {

@@ -22,6 +22,7 @@ from epicausal.forecasting.series import Series, following
 from epicausal.panel import notes
 from epicausal.panel.calendar import show
 from epicausal.panel.log import listed
+from epicausal.parallel import one_thread
 from epicausal.progress import track
 
 SHORT_WEEKS = 20
@@ -56,8 +57,9 @@ def forecast(
     resumed = earlier.resumable(series, settings) if earlier else None
     run = resumed or Run(Monitor.empty(len(series.regions), settings))
     fresh = series.values[run.monitor.step :]
-    for row in track(fresh, len(fresh), "Forecasting"):
-        run.update(row)
+    with one_thread():
+        for row in track(fresh, len(fresh), "Forecasting"):
+            run.update(row)
 
     quantiles = run.monitor.forecaster.quantiles().swapaxes(0, 1)
     if np.isnan(quantiles).all():

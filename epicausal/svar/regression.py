@@ -72,9 +72,9 @@ class Regression:
         columns = whitener.whiten(columns)
         if not self.absorbs:
             return columns
-        before = np.einsum("krt,krt->k", columns, columns)
+        before = _sums_of_squares(columns)
         absorb(columns, whitener.level, self.week_effects)
-        columns[np.einsum("krt,krt->k", columns, columns) <= ABSORBED * before] = 0
+        columns[_sums_of_squares(columns) <= ABSORBED * before] = 0
         return columns
 
     def paths(self, coefficients: Floats) -> Floats:
@@ -114,10 +114,10 @@ def build_regression(study: Study, equation: Equation) -> Regression:
         origin = np.nanmean(study.values, axis=(1, 2))
         origin[TREATMENT] = filled(study.treatment)[0, 0]
         centre = np.array([(term.mix @ origin).sum() if term.mix.any() else -1 for term in terms])[:, None, None]
-    before = np.einsum("jrt,jrt->j", series, series)
+    before = _sums_of_squares(series)
     series -= centre
     series *= present
-    series[np.einsum("jrt,jrt->j", series, series) <= ABSORBED**2 * 1e4 * before] = 0
+    series[_sums_of_squares(series) <= ABSORBED**2 * 1e4 * before] = 0
 
     place = [(number, column) for number, term in enumerate(equation.terms) for column in range(term.size)]
     blocks = [FREE if column < equation.terms[number].free else 2 * number + (column > 1) for number, column in place]
@@ -144,6 +144,11 @@ def require_rows(regression: Regression) -> Regression:
             "Add periods, or use fewer lags, mediators or covariates."
         )
     return regression
+
+
+def _sums_of_squares(columns: Floats) -> Floats:
+    flat = columns.reshape(len(columns), -1)
+    return np.vecdot(flat, flat)
 
 
 def cross_products(columns: Floats) -> Floats:

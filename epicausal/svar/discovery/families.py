@@ -96,12 +96,11 @@ class Families:
     def fitted(self, effect: int, family: Family, features: Floats) -> Floats:
         """(region, period): the least-squares weights of `family` applied to `features`."""
         chosen = self.columns(family)
-        used = np.unique(chosen // self.smoother.size)
         coefficients = np.zeros(self.cross.shape[:2])
         gram = self.gram[:, chosen[:, None], chosen]
         coefficients[:, chosen] = np.linalg.solve(gram, self.cross[:, chosen, effect, None])[..., 0]
-        by_term = coefficients.reshape(len(gram), -1, self.smoother.size)[:, used].swapaxes(1, 2)
-        return np.einsum("rtv,tv->rt", features[..., used], self.smoother.path(by_term))
+        by_term = coefficients.reshape(len(gram), -1, self.smoother.size).swapaxes(1, 2)
+        return np.vecdot(features, self.smoother.path(by_term))
 
     def residuals(self, effect: int, family: Family) -> Floats:
         """(region, period), zero where the row is absent."""
