@@ -14,7 +14,7 @@ from epicausal.errors import EpicausalError
 from epicausal.parallel import run_all
 from epicausal.study.design import SINGLE, changed, switches
 from epicausal.study.drivers import filled
-from epicausal.study.variants import shifted, until, with_treatment
+from epicausal.study.variants import shifted, until, with_treatment, without
 from epicausal.svar.basis import fit_basis
 from epicausal.svar.equations import Equation, Term
 from epicausal.svar.plan import PERIODS_BEFORE
@@ -36,8 +36,8 @@ def leads(subject: Subject) -> Check:
     study = plan.study
     steps = np.nan_to_num(np.diff(filled(study.treatment), prepend=np.nan))
     ahead = [shifted(steps, study.delay + lead, 0.0) for lead in range(1, LEADS + 1)]
-    kept = np.delete(np.arange(len(study.values)), study.mediators)
-    bare = replace(study, names=(study.names[0], study.names[-1]), values=np.concatenate([study.values[kept], ahead]))
+    bare = without(study, study.names[1:-1])
+    bare = replace(bare, values=np.concatenate([bare.values, ahead]))
 
     def with_leads(equation: Equation) -> Equation:
         """The new variables enter like covariates, but with no lags of their own."""
