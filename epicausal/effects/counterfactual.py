@@ -7,11 +7,9 @@ import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.effects.uncertain import through
-from epicausal.study.drivers import filled, incidence, wear
+from epicausal.study.drivers import filled, incidence, wear, zeroed
 from epicausal.study.study import TREATMENT, Study
-from epicausal.study.variants import shifted
 from epicausal.svar.graph import DynamicGraph
-from epicausal.svar.pilot import canonical_order
 from epicausal.svar.propagate import propagate, reduced_form
 
 # Uncertainty is carried along this many directions, the ones that matter most to a few probe regions.
@@ -44,32 +42,39 @@ def counterfactual(
     first, last = np.flatnonzero(supported)[[0, -1]]
     held = np.clip(np.arange(periods) - graph.lags, first, last)
     actual, lowest = filled(study.treatment), np.nanmin(study.treatment)
-    pushes = np.zeros((periods, study.burden + 1, len(actual)))
-    pushes[:, TREATMENT] = np.nan_to_num(policy - actual).T[:periods]
-    pushes[:, study.wear] = (wear(policy, lowest) - wear(actual, lowest)).T[:periods]
-    gain = incidence(study.observed, study.capacity).T[:periods].copy()
-    observed = np.nan_to_num(study.observed[:, :periods]) * (end >= study.delay)
-    seen = np.isfinite(study.observed[:, :periods]) * (end >= study.delay)
     is_log = study.scale == "log"
+
+    def by_period(values: Floats) -> Floats:
+        return values.T[:periods].copy()
+
+    pushes = np.zeros((periods, study.burden + 1, len(actual)))
+    pushes[:, TREATMENT] = by_period(zeroed(policy - actual))
+    pushes[:, study.wear] = by_period(wear(policy, lowest) - wear(actual, lowest))
+    gain, observed = by_period(incidence(study.observed, study.capacity)), by_period(study.observed)
+    seen = np.isfinite(observed) & (end >= study.delay)
+    observed[~seen] = 0
+    spare = room - observed.sum(axis=0)
 
     def simulate(regions: Ints | slice) -> Callable[[Floats], Floats]:
         def run(weights: Floats) -> Floats:
             change = propagate(
                 reduced_form(weights)[..., held, :, :], pushes[..., regions], gain[:, regions], _relative
             )
-            return change[..., study.outcome, :].swapaxes(-1, -2).copy()
+            return change[..., study.outcome, :].copy()
 
         return run
 
     def outcome(change: Floats) -> Floats:
+        """From (period, region) changes on the model's scale to changes in the outcome's own unit."""
         if not is_log:
             return change * seen
-        return (
-            np.diff(np.minimum((observed * (1 + _relative(change))).cumsum(axis=1), room[:, None]), prepend=0)
-            - observed
-        )
+        extra = observed * _relative(change)
+        full = np.flatnonzero(extra.sum(axis=0) > spare)
+        so_far = (observed[:, full] + extra[:, full]).cumsum(axis=0)
+        extra[:, full] = np.diff(np.minimum(so_far, room[full]), axis=0, prepend=0) - observed[:, full]
+        return extra
 
-    order = canonical_order(study)
+    order = study.ranking
     probe = through(graph, simulate(order[np.linspace(0, len(order) - 1, PROBES).astype(int)]), PROBES // 8)
     flat = probe.deviations.reshape(len(probe.deviations), -1)
     principal = np.linalg.eigh(flat @ flat.T)[1][:, -DIRECTIONS:].T
@@ -84,24 +89,25 @@ def counterfactual(
     freer[own] = (1 + freer[own]) / 2 if is_log else freer[own]
     central = outcome(change.estimate)
     doubted = [outcome(simulate(slice(None))(each)) for each in (depleted, freer) if (each != graph.weights).any()]
-    leverage = reach * (observed * (1 + _relative(change.estimate)) if is_log else seen)
+    slope = observed * (1 + _relative(change.estimate)) if is_log else 1.0 * seen
 
-    def summed(*axes: int) -> Floats:
-        """Move the path as far as the interval allows, in the direction that changes this sum most."""
-        slope = leverage.sum(axis=tuple(axis + 1 for axis in axes), keepdims=True) if axes else reach
-        move = np.einsum("d...,d...->...", reach, slope / np.maximum(np.linalg.norm(slope, axis=0), 1e-300))
+    def summed(kept: str) -> Floats:
+        """Sum to the axes `kept`, of t and r. The limits move the path in the direction that changes that sum most."""
+        pull = reach if kept == "tr" else np.einsum(f"dtr,tr->d{kept}", reach, slope)
+        size = np.maximum(np.sqrt(np.einsum("d...,d...->...", pull, pull)), 1e-300)
+        move = size if kept == "tr" else np.einsum(f"dtr,d{kept}->tr", reach, pull / size)
         paths = (central, *doubted, outcome(change.estimate - move), outcome(change.estimate + move))
-        sums = np.array([path.sum(axis=axes) for path in paths])
+        sums = np.array([np.einsum(f"tr->{kept}", path) for path in paths])
         return np.array([sums[0], sums.min(axis=0), sums.max(axis=0)])
 
     def dated(values: Floats) -> Floats:
-        padded = np.pad(values.reshape(-1, periods), ((0, 0), (0, study.delay)))
-        return shifted(padded, -study.delay, 0.0)[:, : end + 1].reshape(*values.shape[:-1], -1)
+        """From the treatment's periods, on the last axis, to the outcome's."""
+        return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(study.delay, 0)])[..., : end + 1]
 
-    cells = dated(np.where(seen, summed(), np.nan))
-    bounded = (central + observed).sum(axis=1) >= room * (1 - 1e-9)
-    return Counterfactual(cells, dated(summed(0)), summed(1), summed(0, 1), bounded & is_log)
+    cells = dated(np.where(seen, summed("tr"), np.nan).swapaxes(1, 2))
+    bounded = (central + observed).sum(axis=0) >= room * (1 - 1e-9)
+    return Counterfactual(cells, dated(summed("t")), summed("r"), summed(""), bounded & is_log)
 
 
 def _relative(change: Floats) -> Floats:
-    return np.expm1(np.minimum(change, FARTHEST))
+    return np.exp(np.minimum(change, FARTHEST)) - 1

@@ -80,11 +80,8 @@ def through(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: int
     """
     estimate = function(graph.weights[None])[0]
     batch = max(2**20 // (graph.weights.size * rows), 1)
-    moved = [
-        function(graph.weights + STEP * graph.deviations[start : start + batch])
-        for start in range(0, len(graph.deviations), batch)
-    ]
-    deviations = np.concatenate([*moved, np.zeros((0, *estimate.shape))])
-    deviations -= estimate
-    deviations /= STEP
+    deviations = np.empty((len(graph.deviations), *estimate.shape))
+    for start in range(0, len(deviations), batch):
+        some = slice(start, start + batch)
+        deviations[some] = (function(graph.weights + STEP * graph.deviations[some]) - estimate) / STEP
     return Uncertain(estimate, deviations, graph.freedom, graph.jackknife)

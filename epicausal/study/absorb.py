@@ -1,8 +1,34 @@
-"""Removing region and week effects from many columns at once, exactly, also in unbalanced panels."""
+"""Removing region and week effects from many columns at once, also in unbalanced panels."""
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
 
 from epicausal.arrays import Floats
+from epicausal.study.drivers import zeroed
+
+# Week effects are solved to this share of a column's size.
+TOLERANCE = 1e-13
+
+
+def fixed_effects(region_sums: Floats, week_sums: Floats | None, weight: Floats, size: Floats) -> tuple[Floats, Floats]:
+    """Each column's (column, region) and (column, period) effects, by least squares with (region, period) `weight`.
+
+    The sums are the columns' weighted sums, and `size` their weighted sums of squares. With no `week_sums`, week
+    effects are zero. Conjugate gradients keep the work in proportion to the rows.
+    """
+    region_share = _reciprocal(weight.sum(axis=1))
+    weeks = np.zeros((len(size), weight.shape[1]))
+    if week_sums is not None:
+        scale, unit = np.sqrt(_reciprocal(weight.sum(axis=0))), np.sqrt(size)[:, None]
+
+        def normal(effects: Floats) -> Floats:
+            through_regions = (effects.reshape(weeks.shape) * scale @ weight.T * region_share) @ weight
+            return effects - (through_regions * scale).ravel()
+
+        sums = (week_sums - region_sums * region_share @ weight) * scale * _reciprocal(unit)
+        found, _ = cg(LinearOperator((weeks.size,) * 2, normal, dtype=float), sums.ravel(), rtol=0, atol=TOLERANCE)
+        weeks = found.reshape(weeks.shape) * scale * unit
+    return (region_sums - weeks @ weight.T) * region_share, weeks
 
 
 def absorb(columns: Floats, loading: Floats, week_effects: bool = True) -> Floats:
@@ -10,20 +36,9 @@ def absorb(columns: Floats, loading: Floats, week_effects: bool = True) -> Float
 
     `loading` is (region, period): the square root of each row's weight, and zero where a row is absent.
     """
-    if week_effects and columns.shape[1] < columns.shape[2]:
-        # The system below is as large as the last axis, so put the shorter one there.
-        absorb(columns.transpose(0, 2, 1), loading.T)
-        return columns
-    weight = loading**2
-    region_share = _reciprocal(weight.sum(axis=1))
-    region_sums = np.einsum("krt,rt->kr", columns, loading)
-    weeks = np.zeros((len(columns), columns.shape[2]))
-    if week_effects:
-        shares, week_size = weight * region_share[:, None], weight.sum(axis=0)
-        sizes, axes = np.linalg.eigh(np.diag(week_size) - weight.T @ shares)
-        sums = np.einsum("krt,rt->kt", columns, loading) - region_sums @ shares
-        weeks = (sums @ axes * _reciprocal(np.where(sizes > 1e-11 * week_size.max(), sizes, 0))) @ axes.T
-    regions = (region_sums - weeks @ weight.T) * region_share
+    week_sums = np.einsum("krt,rt->kt", columns, loading) if week_effects else None
+    size = np.einsum("krt,krt->k", columns, columns)
+    regions, weeks = fixed_effects(np.einsum("krt,rt->kr", columns, loading), week_sums, loading**2, size)
     for column, region, week in zip(columns, regions, weeks, strict=True):
         column -= (region[:, None] + week) * loading
     return columns
@@ -31,7 +46,8 @@ def absorb(columns: Floats, loading: Floats, week_effects: bool = True) -> Float
 
 def within(values: Floats) -> Floats:
     """What is left of (region, period) `values` after region and week effects. Missing values give zero."""
-    return absorb(np.nan_to_num(values - np.nanmean(values))[None], np.isfinite(values).astype(float))[0]
+    seen = np.isfinite(values)
+    return absorb(zeroed(values - values.flat[seen.argmax()])[None], seen.astype(float))[0]
 
 
 def _reciprocal(values: Floats) -> Floats:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from epicausal.arrays import Floats, Ints
 from epicausal.study.absorb import within
 from epicausal.study.design import levels
-from epicausal.study.drivers import filled
+from epicausal.study.drivers import filled, zeroed
+from epicausal.study.grouped import sum_by
 
 # Regions with gaps are matched against this many of the most common policy paths.
 CANDIDATE_PATHS = 256
@@ -27,8 +27,8 @@ def find_clusters(treatment: Floats, fit_residuals: Callable[[], Floats]) -> Int
     residuals = fit_residuals()
     spread = np.sqrt((residuals**2).sum(axis=1, keepdims=True))
     scores = np.divide(residuals, spread, out=np.zeros_like(residuals), where=spread > 0)
-    squares = _sum_by(scores**2, groups)
-    pairs = (_sum_by(scores, groups) ** 2 - squares).sum()
+    squares = sum_by(scores**2, groups)
+    pairs = (sum_by(scores, groups) ** 2 - squares).sum()
     # Week effects make every pair of residuals slightly negatively correlated.
     expected = -((np.bincount(groups) - 1) @ squares.sum(axis=1)) / (len(groups) - 1)
     variance = 2 * ((squares**2).sum() - (scores**4).sum())
@@ -42,16 +42,15 @@ def effective_clusters(treatment: Floats, clusters: Ints) -> float:
     return float(variation.sum() ** 2 / max((variation**2).sum(), 1e-300))
 
 
-def _sum_by(values: Floats, groups: Ints) -> Floats:
-    return pd.DataFrame(values).groupby(groups).sum().to_numpy()
-
-
 def _shared_paths(paths: Floats) -> Ints:
     """Number the distinct paths. One with gaps joins the most common path that it never contradicts."""
-    distinct, groups, sizes = np.unique(np.nan_to_num(filled(paths)), axis=0, return_inverse=True, return_counts=True)
+    whole = zeroed(filled(paths))
+    # As big-endian bytes, rows of non-negative numbers sort in the same order, and much faster.
+    keys = whole.astype(">f8", order="C").view(f"V{whole[0].nbytes}").ravel()
+    _, first, groups, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     gappy = np.flatnonzero(np.isnan(paths).any(axis=1))
     common = np.argsort(-sizes, kind="stable")[:CANDIDATE_PATHS]
-    seen, known, candidates = np.isfinite(paths[gappy]), np.nan_to_num(paths[gappy]), distinct[common].T
+    seen, known, candidates = np.isfinite(paths[gappy]), zeroed(paths[gappy]), whole[first[common]].T
     agrees = (known**2).sum(axis=1)[:, None] - 2 * known @ candidates + seen @ candidates**2 < 1e-9
     groups[gappy] = np.where(agrees.any(axis=1), common[agrees.argmax(axis=1)], groups[gappy])
     return np.unique(groups, return_inverse=True)[1]

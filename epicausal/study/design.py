@@ -1,11 +1,11 @@
 """What the treatment's variation allows: the design, and the periods that it supports."""
 
 import numpy as np
-import pandas as pd
 
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.study.absorb import within
 from epicausal.study.drivers import filled
+from epicausal.study.grouped import mean_by, sum_by
 from epicausal.study.study import Design, Study
 
 # A common policy that covers its range this many times can be told from a smooth trend.
@@ -28,7 +28,7 @@ def choose_design(treatment: Floats) -> Design:
 
 def common_path(treatment: Floats) -> Floats:
     """The mean treatment by period, with gaps carried over."""
-    return filled(pd.DataFrame(treatment).mean().to_numpy()[None])[0]
+    return filled(mean_by(treatment, np.zeros(len(treatment), dtype=np.intp)))[0]
 
 
 def switches(treatment: Floats) -> float:
@@ -49,9 +49,10 @@ def changed(treatment: Floats) -> Mask:
 
 def dissent(treatment: Floats, clusters: Ints) -> Ints:
     """For each period, the number of clusters whose treatment is not at the most common level."""
-    by_cluster = pd.DataFrame(levels(treatment)).groupby(clusters)
-    mixed = (by_cluster.max() > by_cluster.min()).sum().to_numpy()
-    ordered = np.sort(by_cluster.mean().round(7).to_numpy(), axis=0)
+    scaled = levels(treatment)
+    means = mean_by(scaled, clusters)
+    mixed = np.count_nonzero(sum_by(np.abs(scaled - means[clusters]) > 1e-10, clusters), axis=0)
+    ordered = np.sort(means.round(7), axis=0)
     seen = np.isfinite(ordered)
     position = np.arange(len(ordered))[:, None]
     run_start = np.maximum.accumulate(np.where(ordered != np.roll(ordered, 1, axis=0), position, 0), axis=0)

@@ -21,9 +21,14 @@ def filled(values: Floats) -> Floats:
     return np.take_along_axis(values, np.maximum(source, seen.argmax(axis=1)[:, None]), axis=1)
 
 
+def zeroed(values: Floats) -> Floats:
+    """Zero in place of each missing value."""
+    return np.where(np.isnan(values), 0.0, values)
+
+
 def wear(treatment: Floats, lowest: float) -> Floats:
     """How much of the treatment above `lowest` has been in force for long. Lifting it resets the wear."""
-    dose = np.nan_to_num(filled(treatment) - lowest).T
+    dose = zeroed(filled(treatment) - lowest).T.copy()
     worn = np.zeros(dose.shape)
     for period in range(1, len(dose)):
         worn[period] = np.minimum(dose[period], (1 - WEAR_RATE) * worn[period - 1] + WEAR_RATE * dose[period - 1])
@@ -41,7 +46,7 @@ def trailing_mean(values: Floats, rate: float, start: Floats | float) -> Floats:
 
 def incidence(counts: Floats, capacity: Floats) -> Floats:
     """What each period adds to the burden. A gap counts as much as the period before it."""
-    return np.nan_to_num(filled(counts)) / capacity[:, None]
+    return zeroed(filled(counts)) / capacity[:, None]
 
 
 def sampling_variance(counts: Floats) -> Floats:
@@ -50,7 +55,7 @@ def sampling_variance(counts: Floats) -> Floats:
     The expected count comes from earlier periods, since weights that follow the count itself bias the fit.
     A glitch, far from the median of its five periods, gets more, by its squared distance.
     """
-    complete = np.nan_to_num(filled(counts)) / one_case(counts)
+    complete = zeroed(filled(counts)) / one_case(counts)
     expected = trailing_mean(complete, 0.5, complete[:, 0]) + 1 / MOST_POISSON
     logs = np.log(complete + 0.5)
     usual = median_filter(np.pad(logs, ((0, 0), (2, 2)), mode="edge").ravel(), 5).reshape(len(logs), -1)[:, 2:-2]

@@ -1,12 +1,13 @@
 """Merging each cluster's regions into one series, for designs whose uncertainty comes from the periods."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from epicausal.arrays import Floats, Ints
 from epicausal.study.drivers import filled
+from epicausal.study.grouped import mean_by, sum_by
 from epicausal.study.scale import one_case
 from epicausal.study.study import TREATMENT, Study
 
@@ -16,10 +17,7 @@ AMPLE_CASES = 100.0
 
 def pool(study: Study, clusters: Ints) -> Study:
     """One row for each cluster. Series are chained from changes, so regions that come and go make no jumps."""
-
-    def mean(values: Floats) -> Floats:
-        return pd.DataFrame(values).groupby(clusters).mean().to_numpy()
-
+    mean = partial(mean_by, groups=clusters)
     steps = [mean(np.diff(values)) for values in study.values]
     steps[TREATMENT] = np.diff(mean(study.treatment))
     size = np.bincount(clusters)[:, None]
@@ -35,7 +33,7 @@ def pool(study: Study, clusters: Ints) -> Study:
         values=np.stack([_chain(mean(values), step) for values, step in zip(study.values, steps, strict=True)]),
         observed=mean(study.observed) * size,
         sampling=sampling,
-        capacity=mean(study.capacity)[:, 0] * size[:, 0],
+        capacity=sum_by(study.capacity, clusters),
         clusters=np.arange(len(size)),
         pooled=True,
     )

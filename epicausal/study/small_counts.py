@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from epicausal.arrays import Floats
-from epicausal.study.drivers import filled, trailing_mean
+from epicausal.study.drivers import filled, trailing_mean, zeroed
 from epicausal.study.scale import one_case
 
 RATES = np.geomspace(0.3, 6.0, 40)
@@ -20,7 +20,7 @@ MEMORY_RATE = 0.25
 def log_rate(counts: Floats) -> Floats:
     """An estimate of the log expected count from each (region, period) count, which is nearly unbiased."""
     unit = one_case(counts)
-    complete = np.nan_to_num(filled(counts)) / unit
+    complete = zeroed(filled(counts)) / unit
     expected = trailing_mean(complete, MEMORY_RATE, complete[:, 0])
     few = expected < RATES[-1]
     offset, shift = np.full(counts.shape, 0.5), np.zeros(counts.shape)

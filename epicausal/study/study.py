@@ -1,6 +1,7 @@
 """The arrays that a fit needs, and what their axes mean."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -57,6 +58,14 @@ class Study:
     @property
     def treatment(self) -> Floats:
         return self.values[TREATMENT]
+
+    @cached_property
+    def ranking(self) -> Ints:
+        """The regions from the lowest outcome to the highest: an order that their names and positions do not affect."""
+        outcome = self.values[self.outcome]
+        steps = np.diff(outcome) ** 2
+        level = outcome.sum(axis=1, where=~np.isnan(outcome)).astype(np.float32)
+        return np.lexsort([steps.sum(axis=1, where=~np.isnan(steps)), level])
 
     def rows(self, lags: int) -> slice:
         """The periods that have `lags` of history and an outcome."""

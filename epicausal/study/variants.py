@@ -75,5 +75,6 @@ def until(study: Study, periods: int) -> Study:
 
 def shifted(values: Floats, ahead: int, fill: float = np.nan) -> Floats:
     """Column t holds what was in column t + `ahead`."""
-    padded = np.pad(values, ((0, 0), (max(-ahead, 0), max(ahead, 0))), constant_values=fill)
-    return padded[:, max(ahead, 0) :][:, : values.shape[1]]
+    moved, kept = np.full(values.shape, fill, dtype=float), max(values.shape[1] - abs(ahead), 0)
+    moved[:, max(-ahead, 0) :][:, :kept] = values[:, max(ahead, 0) :][:, :kept]
+    return moved

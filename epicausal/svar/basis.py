@@ -12,11 +12,11 @@ from epicausal.study.study import Study
 from epicausal.study.variants import subset
 from epicausal.svar.equations import Equation, equation_for
 from epicausal.svar.extras import Evidence, add_extras
-from epicausal.svar.feedback import assemble
+from epicausal.svar.feedback import assemble, bias_corrector
 from epicausal.svar.graph import DynamicGraph
-from epicausal.svar.pilot import canonical_order, fit_noise, sample_regions, stiff_outcome
+from epicausal.svar.noise_fit import fit_noise
+from epicausal.svar.pilot import sample_regions, stiff_outcome
 from epicausal.svar.plan import Plan
-from epicausal.svar.reaction import reaction_weights
 from epicausal.svar.regression import build_regression, require_rows
 from epicausal.svar.remainder import with_routes
 from epicausal.svar.solve import Solution, solve
@@ -70,10 +70,7 @@ def _fit(plan: Plan, equations: list[Equation]) -> Fit:
     groups = _jackknife_groups(study)
     steps = track(equations, len(equations), "Fitting") if study.values.size > LONG_FIT else equations
     solutions = [solve(require_rows(build_regression(study, each)), plan.noise, groups) for each in steps]
-
-    sample = sample_regions(study)
-    reaction = reaction_weights(subset(study, sample), lags, np.unique(groups[sample], return_inverse=True)[1])
-    solutions, evidence = add_extras(study, solutions, sample, reaction)
+    solutions, evidence = add_extras(solutions, bias_corrector(study, solutions, sample_regions(study), groups))
 
     left_out = 0 if study.pooled else int(groups.max()) + 1
     graph = DynamicGraph(
@@ -103,7 +100,7 @@ def with_settled_noise(plan: Plan) -> Plan:
 def _jackknife_groups(study: Study) -> Ints:
     if study.pooled or study.clusters is None:
         return np.zeros(len(study.regions), dtype=np.intp)
-    _, first_seen = np.unique(study.clusters[canonical_order(study)], return_index=True)
+    _, first_seen = np.unique(study.clusters[study.ranking], return_index=True)
     return np.argsort(np.argsort(first_seen))[study.clusters] % MAX_GROUPS
 
 
@@ -121,5 +118,5 @@ def _deviations(study: Study, solutions: list[Solution], evidence: list[Evidence
         column = deviations[..., solution.regression.equation.target]
         column[end - len(directions) : end] = solution.regression.weights(directions, causes)
         if left_out:
-            column[:left_out] = solution.regression.weights(solution.jackknife(), causes)
+            column[:left_out] = solution.regression.weights(solution.jackknife, causes)
     return deviations

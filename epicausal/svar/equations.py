@@ -50,6 +50,11 @@ class Equation:
     def lags(self) -> int:
         return len(self.anchor) - 1
 
+    @property
+    def mixes(self) -> Floats:
+        """(term, 1 + lags, variable)"""
+        return np.array([term.mix for term in self.terms])
+
     def stiff(self, size: int, extras: Collection[Extra] = ()) -> "Equation":
         """A cheaper equation: terms with a free trend keep `size` columns, and other variables' terms are constant."""
         terms = [term for term in self.terms if term.is_lagged and term.extra in (None, *extras)]

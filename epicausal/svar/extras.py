@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, ndtr, stdtrit
 
-from epicausal.arrays import Floats, Ints
-from epicausal.study.study import Study
+from epicausal.arrays import Floats
 from epicausal.svar.early import with_early_share
 from epicausal.svar.equations import Extra
-from epicausal.svar.feedback import correct_bias
+from epicausal.svar.feedback import Corrector
 from epicausal.svar.solve import Solution
 
 EXTRAS: tuple[Extra, ...] = ("level", "depletion", "fatigue")
@@ -43,14 +42,12 @@ class Evidence:
         return self.shift * np.sqrt(expit((self.strength**2 - EVEN_ODDS**2) / 2)) * (self.strength > SUSPECTED)
 
 
-def add_extras(
-    study: Study, solutions: Sequence[Solution], sample: Ints, reaction: Floats | float
-) -> tuple[list[Solution], list[Evidence]]:
+def add_extras(solutions: Sequence[Solution], correct_bias: Corrector) -> tuple[list[Solution], list[Evidence]]:
     """Apply the corrections, then drop an unclear extra or add a clear one, in all equations, until none is left."""
     bar = stdtrit(max(len(solutions[0].grams) - 1, 1), ndtr(SHOWN))
     tried: set[Extra] = set()
     while True:
-        solutions = [with_early_share(solution) for solution in correct_bias(study, solutions, sample, reaction)]
+        solutions = [with_early_share(solution) for solution in correct_bias(solutions)]
         evidence = sorted(
             (_weigh(each, extra) for each in solutions for extra in EXTRAS if each.regression.columns_of(extra).any()),
             key=lambda found: -found.strength,
@@ -70,10 +67,11 @@ def add_extras(
 
 def _weigh(solution: Solution, extra: Extra) -> Evidence:
     columns = solution.regression.columns_of(extra)
-    larger, first = replace(solution, used=solution.used | columns), columns.argmax()
+    first = columns.argmax()
+    larger = solution if solution.used[columns].all() else replace(solution, used=solution.used | columns)
     # The model's own variance allows for curves that could mimic the term, which leaving out clusters does not.
     modelled = solution.variance * np.linalg.inv(larger.curvature).diagonal()[larger.used[:first].sum()]
-    error = np.sqrt(max((larger.jackknife()[:, first] ** 2).sum(), modelled))
+    error = np.sqrt(max((larger.jackknife[:, first] ** 2).sum(), modelled))
     target, kept = solution.regression.equation.target, bool(solution.used[first])
     shift = larger.coefficients - solution.coefficients
     return Evidence(extra, target, float(larger.coefficients[first]), float(error), kept, shift)

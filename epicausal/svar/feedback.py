@@ -5,7 +5,7 @@ directly, and a policy does where it reacts to cases. The expected score is minu
 the error in the region effect. That covariance is the fitted system's response to a lasting shock.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +13,12 @@ import numpy as np
 from epicausal.arrays import Floats, Ints
 from epicausal.study.drivers import WEAR_RATE, incidence, trailing_mean
 from epicausal.study.study import TREATMENT, Study
+from epicausal.study.variants import subset
 from epicausal.svar.propagate import linearly, propagate, reduced_form
+from epicausal.svar.reaction import reaction_weights
 from epicausal.svar.solve import Solution
+
+Corrector = Callable[[Sequence[Solution]], list[Solution]]
 
 ROUNDS = 2
 # In one series the intercept, the step and its trend each bias the lags as a region effect does.
@@ -34,43 +38,49 @@ def assemble(study: Study, solutions: Sequence[Solution]) -> Floats:
     return weights
 
 
-def correct_bias(study: Study, solutions: Sequence[Solution], sample: Ints, reaction: Floats | float) -> list[Solution]:
-    """Give each solution its bias, worked out on the `sample` of regions. `reaction` is the treatment's own weights."""
-    lags = solutions[0].regression.equation.lags
-    rows = study.rows(lags)
-    values = study.values[: study.burden + 1, sample, rows]
+def bias_corrector(study: Study, first: Sequence[Solution], sample: Ints, groups: Ints) -> Corrector:
+    """A function that gives each of these equations' solutions its bias, worked out on the `sample` of regions."""
+    lags, some = first[0].regression.equation.lags, subset(study, sample)
+    if lags == 0:
+        return list
+    rows, week_effects = study.rows(lags), study.design == "cross-region"
+    reaction = reaction_weights(some, lags, np.unique(groups[sample], return_inverse=True)[1])
+    values = some.values[: study.burden + 1, :, rows]
     seen = np.isfinite(values)
     centre = np.nansum(values, axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
-    week_effects = study.design == "cross-region"
     spread = np.nanstd(values - centre * week_effects, axis=(1, 2))[:, None]
-    gain = incidence(study.observed[sample], study.capacity[sample])[:, rows].T
+    gain = incidence(some.observed, some.capacity)[:, rows].T
 
-    pushes = np.zeros((len(solutions), len(gain), len(values), len(sample)))
-    loadings = np.zeros((len(solutions), *gain.shape))
-    for push, loading, solution in zip(pushes, loadings, solutions, strict=True):
-        regression = solution.regression
-        weights, regions = solution.whitener.level_weights[sample].T, regression.present.sum(axis=1) > 0
-        error = np.sqrt(solution.variance / np.maximum(weights.sum(axis=0), 1e-300))
-        push[:, regression.equation.target] = regression.present[sample].T * error
+    # Both are for noise of variance one.
+    pushes, loadings = np.zeros((len(first), len(gain), len(values), len(sample))), np.zeros((len(first), *gain.shape))
+    for push, loading, solution in zip(pushes, loadings, first, strict=True):
+        regression, regions = solution.regression.of(sample), solution.regression.present.sum(axis=1) > 0
+        weights = regression.filter(solution.noise).level_weights().T
+        error = 1 / np.sqrt(np.maximum(weights.sum(axis=0), 1e-300))
+        push[:, regression.equation.target] = regression.present.T * error
         effects = regions.sum() - 1 if week_effects else SMOOTH_TERMS
         loading[:] = weights * error * effects / max(regions[sample].sum(), 1)
 
-    for _ in range(ROUNDS if lags else 0):
-        system = assemble(study, solutions)
-        system[..., TREATMENT] = reaction
-        # No covariance exceeds the product of the two standard deviations, even where the fitted system is unstable.
-        with np.errstate(over="ignore", invalid="ignore"):
-            change = propagate(reduced_form(system), pushes, gain, linearly)
-        change = np.clip(np.nan_to_num(change), -spread, spread)
-        change[:, :, study.wear] = trailing_mean(change[:, :, TREATMENT], WEAR_RATE, 0.0)
-        covariances = np.zeros((len(solutions), len(gain), lags + 1, len(values)))
-        for lag in range(lags + 1):
-            covariances[:, lag:, lag] = (change[:, : len(gain) - lag] @ loadings[:, lag:, :, None])[..., 0]
-        solutions = [
-            _short_of_exploding(solution, -_by_column(solution, covariance))
-            for solution, covariance in zip(solutions, covariances, strict=True)
-        ]
-    return list(solutions)
+    def correct(solutions: Sequence[Solution]) -> list[Solution]:
+        scale = np.sqrt([solution.variance for solution in solutions])[:, None, None, None]
+        for _ in range(ROUNDS):
+            system = assemble(study, solutions)
+            system[..., TREATMENT] = reaction
+            with np.errstate(over="ignore", invalid="ignore"):
+                change = propagate(reduced_form(system), scale * pushes, gain, linearly)
+            # No covariance exceeds the product of the two standard deviations, even if the fitted system is unstable.
+            change = np.clip(np.nan_to_num(change), -spread, spread)
+            change[:, :, study.wear] = trailing_mean(change[:, :, TREATMENT], WEAR_RATE, 0.0)
+            covariances = np.zeros((len(solutions), len(gain), lags + 1, len(values)))
+            for lag in range(lags + 1):
+                covariances[:, lag:, lag] = (change[:, : len(gain) - lag] @ loadings[:, lag:, :, None])[..., 0]
+            solutions = [
+                _short_of_exploding(solution, -_by_column(solution, covariance))
+                for solution, covariance in zip(solutions, scale * covariances, strict=True)
+            ]
+        return list(solutions)
+
+    return correct
 
 
 def _short_of_exploding(solution: Solution, bias: Floats) -> Solution:

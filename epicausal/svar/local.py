@@ -25,8 +25,7 @@ def fit_local(start: Fit) -> Fit:
     gaps = np.zeros((len(start.solutions), *graph.weights.shape))
     for gap, solution in zip(gaps, start.solutions, strict=True):
         equation = solution.regression.equation
-        mixes = np.array([term.mix[:, : gap.shape[2]] for term in equation.terms])
-        gap[..., equation.target] = np.tensordot(_local_departure(solution), mixes, 1)
+        gap[..., equation.target] = np.tensordot(_local_departure(solution), equation.mixes[:, :, : gap.shape[2]], 1)
     weights, deviations = graph.weights + gaps.sum(axis=0), np.concatenate([graph.deviations, gaps])
     return replace(start, graph=replace(graph, weights=weights, deviations=deviations))
 
@@ -39,7 +38,7 @@ def _local_departure(solution: Solution) -> Floats:
     curved = np.flatnonzero([term.size > 2 and bool(term.mix.any()) for term in regression.equation.terms])
     if len(curved) == 0:
         return departure
-    series = regression.clean(regression.series[curved], solution.whitener)
+    series = regression.clean(regression.series[curved], solution.noise)
     grams = np.einsum("jrt,krt->tjk", series, series)
     scores = np.einsum("jrt,rt->tj", series, solution.residuals())
     scores -= scores.mean(axis=0)

@@ -1,82 +1,100 @@
 """The noise in an epidemic's growth, and the filter that whitens it.
 
 Growth in log counts has three kinds of noise: lasting shocks to transmission (AR(1)), passing ones, and the difference
-of two periods' reporting errors. After quasi-differencing, the covariance has two bands, so LAPACK whitens every region
-and column in one call (Ansley 1979). A gap starts the series afresh.
+of two periods' reporting errors. After quasi-differencing, the covariance has two bands, and so has its Cholesky factor
+(Ansley 1979). The filter steps through the periods, with all regions and columns at once. A gap starts it afresh.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.linalg.lapack import dpbtrf, dtbtrs
 
-from epicausal.arrays import Floats, Mask
+from epicausal.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
 class Noise:
-    """Variances relative to that of the lasting shocks. The default is white noise."""
+    """Variances relative to that of the lasting shocks, for all regions or for each. The default is white noise."""
 
-    persistence: float = 0.0
-    passing: float = 0.0
-    reporting: float = 0.0
-    sampling: float = 0.0  # multiplies a count's own sampling variance
+    persistence: float | Floats = 0.0
+    passing: float | Floats = 0.0
+    reporting: float | Floats = 0.0
+    sampling: float | Floats = 0.0  # multiplies a count's own sampling variance
 
 
 @dataclass(frozen=True)
 class Filter:
-    """Turns noise into independent errors of equal variance, using only the past."""
+    """Turns noise into independent errors of equal variance, using only the past.
+
+    An error is a weighted sum of the two errors before it, the value before it and its own value.
+    """
 
     present: Mask  # (region, period)
-    carry: Floats  # (region, period) the weight of the period before, in quasi-differences
-    factor: Floats | None  # LAPACK's lower band Cholesky factor over all rows, or None for white noise
+    weights: Floats | None = None  # (4, period, region), or None for white noise
 
-    @property
-    def precision(self) -> Floats:
-        """One over each row's standard deviation given its past, and zero where it is absent."""
-        return self.present / (1.0 if self.factor is None else self.factor[0].reshape(self.present.shape))
+    def whiten(self, series: Floats, picks: Ints, curves: Floats) -> Floats:
+        """Filter each of `series[picks]` times its row of `curves`, and return (column, region, period).
 
-    def whiten(self, columns: Floats) -> Floats:
-        """Filter (column, region, period) `columns`, which are zero where absent, and overwrite them."""
-        if self.factor is None:
-            return columns
-        flat, carry = columns.reshape(len(columns), -1), self.carry.ravel()[1:]
-        for column in flat:
-            column[1:] -= carry * column[:-1]
-        solved, _ = dtbtrs(self.factor, flat.T, uplo="L", overwrite_b=True)
-        return solved.T.reshape(columns.shape)
+        The series are zero where absent.
+        """
+        regions, periods = self.present.shape
+        if self.weights is None:
+            return _multiply(series, picks, curves[:, None, :], np.empty((len(picks), regions, periods)))
+        # Errors trail values by one row, so that the four terms of each sum are adjacent.
+        rows = np.empty((len(picks), periods + 3, regions))
+        rows[:, :3] = 0
+        _multiply(np.ascontiguousarray(series.swapaxes(1, 2)), picks, curves[:, :, None], rows[:, 3:])
+        for period in range(periods):
+            rows[:, period + 2] = np.einsum("kjr,jr->kr", rows[:, period : period + 4], self.weights[:, period])
+        return rows[:, 2:-1].swapaxes(1, 2)
 
-    @cached_property
-    def level(self) -> Floats:
-        """The whitened constant, through which a region effect acts."""
-        return self.whiten(self.present[None].astype(float))[0]
+    def with_level(self, series: Floats) -> Floats:
+        """The whitened constant, through which a region effect acts, and then the whitened `series`."""
+        count = len(series) + 1
+        return self.whiten(
+            np.concatenate([self.present[None], series]), np.arange(count), np.ones((count, series.shape[-1]))
+        )
 
-    @cached_property
     def level_weights(self) -> Floats:
         """The inverse covariance times a constant: each row's weight in its region effect, up to a factor."""
-        if self.factor is None:
-            return self.level
-        solved, _ = dtbtrs(self.factor, self.level.reshape(-1, 1), uplo="L", trans="T")
-        weights = solved.reshape(self.present.shape)
-        weights[:, :-1] -= self.carry[:, 1:] * weights[:, 1:]
-        return weights
+        level = self.with_level(np.empty((0, *self.present.shape)))[0]
+        if self.weights is None:
+            return level
+        rows = np.pad(level.T, ((2, 1), (0, 0)))
+        for period in reversed(range(level.shape[1])):
+            shares = self.weights[:, period] * rows[period + 2]
+            rows[period + 2] = 0
+            rows[period : period + 4] += shares
+        return rows[3:].T
 
 
 def make_filter(noise: Noise, present: Mask, sampling: Floats) -> Filter:
     """`sampling` is (region, 1 + period): the counts' sampling variances, from the one before the first growth."""
-    linked = np.zeros(present.shape)
-    if noise == Noise():
-        return Filter(present, linked, None)
-    linked[:, 1:] = present[:, 1:] & present[:, :-1]
-    carry = noise.persistence * linked
-    error = noise.reporting + noise.sampling * sampling
-    own = (noise.passing + error[:, 1:] + error[:, :-1]).ravel()
-    shared = (-error[:, :-1] * linked).ravel()
-    weight = carry.ravel()
-    bands = np.zeros((3, present.size), order="F")
-    bands[0] = 1 - weight**2 + own - 2 * weight * shared
-    bands[0, 1:] += weight[1:] ** 2 * own[:-1]
-    bands[1, :-1] = shared[1:] - weight[1:] * (own[:-1] - weight[:-1] * shared[:-1])
-    bands[2, :-2] = -weight[2:] * shared[1:-1]
-    return Filter(present, carry, dpbtrf(bands, lower=True, overwrite_ab=True)[0])
+    seen = np.ascontiguousarray(present.T)
+    far, near, carry, linked = weights = np.zeros((4, *seen.shape))
+    linked[1:] = seen[1:] & seen[:-1]
+    np.multiply(noise.persistence, linked, out=carry)
+    error = noise.reporting + noise.sampling * np.ascontiguousarray(sampling.T)
+    own, shared = noise.passing + error[1:] + error[:-1], error[:-1] * linked
+    # The covariance of a quasi-difference with itself, and with the two before it.
+    same = 1 + own - carry * (carry - 2 * shared)
+    same[1:] += carry[1:] ** 2 * own[:-1]
+    far[1:] = carry[1:] * shared[:-1]
+    near[1:] = -shared[1:] - carry[1:] * own[:-1] - carry[:-1] * far[1:]
+    # These become the bands of the Cholesky factor.
+    same[0] **= 0.5
+    for period in range(1, len(same)):
+        second, first = far[period], near[period]
+        second /= same[max(period - 2, 0)]
+        first -= second * near[period - 1]
+        first /= same[period - 1]
+        same[period] = np.sqrt(same[period] - first * first - second * second)
+    weights[-1] = -1.0 * seen
+    weights *= -1 / same
+    return Filter(present, weights)
+
+
+def _multiply(series: Floats, picks: Ints, curves: Floats, out: Floats) -> Floats:
+    for column, pick, curve in zip(out, picks, curves, strict=True):
+        np.multiply(series[pick], curve, out=column)
+    return out

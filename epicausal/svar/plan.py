@@ -13,10 +13,10 @@ from epicausal.study.pool import pool
 from epicausal.study.study import Study
 from epicausal.study.variants import subset
 from epicausal.svar.noise import Noise
+from epicausal.svar.noise_fit import fit_noise
 from epicausal.svar.order import causal_order
 from epicausal.svar.pilot import (
     choose_lags,
-    fit_noise,
     mediator_residuals,
     pilot_residuals,
     sample_regions,

@@ -14,9 +14,10 @@ from epicausal.arrays import Floats, Ints
 from epicausal.study.design import levels
 from epicausal.study.study import TREATMENT, Study
 from epicausal.svar.equations import reaction_equation
+from epicausal.svar.grams import group_grams
 from epicausal.svar.noise import Noise
 from epicausal.svar.regression import build_regression
-from epicausal.svar.solve import solve
+from epicausal.svar.solve import solve_grams
 
 FEWEST_CHANGES = 5
 WITHIN_SHARE = 0.4
@@ -34,9 +35,9 @@ def reaction_weights(study: Study, lags: int, groups: Ints) -> Floats | float:
     activity = gaussian_filter1d(moves, 2.0, mode="nearest")[study.rows(lags), None]
     own = regression.mixes[:, :, TREATMENT].any(axis=1)
     regression = replace(regression, curves=regression.curves * np.where(own, 1.0, activity))
-    within, across = (solve(replace(regression, absorbs=each), Noise(), groups) for each in (True, False))
+    within, across = (solve_grams(regression, Noise(), each) for each in group_grams(regression, Noise(), groups))
     blend = WITHIN_SHARE * within.coefficients + (1 - WITHIN_SHARE) * across.coefficients
     # Among few clusters a chance pattern passes for a reaction, and correcting for it only adds noise.
     level = int(np.argmin(own))
-    evidence = abs(across.coefficients[level]) / max(float(np.linalg.norm(across.jackknife()[:, level])), 1e-300)
+    evidence = abs(across.coefficients[level]) / max(float(np.linalg.norm(across.jackknife[:, level])), 1e-300)
     return regression.weights(np.where(own, 1.0, expit(3 * (evidence - EVEN_ODDS))) * blend, study.burden + 1)

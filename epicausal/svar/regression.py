@@ -1,6 +1,7 @@
-"""One equation as a linear regression: its columns, whitened and cleared of fixed effects."""
+"""One equation as a linear regression: its columns and its residuals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from epicausal.svar.noise import Filter, Noise, make_filter
 from epicausal.svar.penalised import FREE
 from epicausal.svar.splines import spline_basis
 
-# A column that the fixed effects shrink to this share of its sum of squares holds only rounding error.
-ABSORBED = 1e-14
+# A series that centring shrinks to this share of its sum of squares holds only rounding error.
+FLAT = 1e-24
 # Eases the penalty on quick bends: 0 penalises curvature, and 1 is close to a random walk. Policies end abruptly.
 ROUGHNESS = 1.0
 SPARE_ROWS = 3
@@ -23,24 +24,23 @@ SPARE_ROWS = 3
 
 @dataclass(frozen=True)
 class Regression:
-    """Column k is `series[term[k]]` times `curves[:, k]`. The last series is the target."""
+    """Column k is `series[term[k]]` times `curves[:, k]`. The last two series are the target and a constant."""
 
     equation: Equation
-    series: Floats  # (term + 1, region, period), centred, and zero where absent
+    series: Floats  # (term + 2, region, period), centred, and zero where absent
     present: Mask  # (region, period)
     sampling: Floats  # (region, 1 + period)
     week_effects: bool
     term: Ints  # (column,)
     curves: Floats  # (period, column)
     blocks: Ints  # (column,) which penalty, or FREE
-    absorbs: bool = True  # whether `clean` removes the fixed effects
 
-    @property
+    @cached_property
     def mixes(self) -> Floats:
         """(column, 1 + lags, variable)"""
-        return np.array([term.mix for term in self.equation.terms])[self.term]
+        return self.equation.mixes[self.term]
 
-    @property
+    @cached_property
     def free_rows(self) -> int:
         """Rows, less the fixed effects."""
         weeks = self.present.any(axis=0).sum() - 1 if self.week_effects else 0
@@ -49,43 +49,44 @@ class Regression:
     def columns_of(self, extra: str | None) -> Mask:
         return np.array([term.extra == extra and term.early is None for term in self.equation.terms])[self.term]
 
-    @property
+    @cached_property
     def echoes(self) -> Floats:
         """(column, column): one where the second column is the first a period early."""
         place = np.arange(len(self.term)) - np.searchsorted(self.term, self.term)
         source = np.array([-1 if term.early is None else term.early for term in self.equation.terms])[self.term]
         return ((self.term[:, None] == source) & (place[:, None] == place)).astype(float)
 
+    def of(self, regions: Ints) -> "Regression":
+        return replace(
+            self, series=self.series[:, regions], present=self.present[regions], sampling=self.sampling[regions]
+        )
+
     def filter(self, noise: Noise) -> Filter:
-        return make_filter(noise if self.equation.is_growth else Noise(), self.present, self.sampling)
+        return make_filter(noise, self.present, self.sampling) if self.equation.is_growth else Filter(self.present)
 
-    def columns(self) -> Floats:
-        """(column + 1, region, period) raw columns, with the target last."""
-        columns = np.empty((len(self.term) + 1, *self.present.shape))
-        for column, term, curve in zip(columns, self.term, self.curves.T, strict=False):
-            np.multiply(self.series[term], curve, out=column)
-        columns[-1] = self.series[-1]
-        return columns
+    def columns(self, whitener: Filter) -> Floats:
+        """(column + 2, region, period): the whitened columns, then the target, then the constant."""
+        picks = np.append(self.term, [-2, -1])
+        return whitener.whiten(self.series, picks, np.vstack([self.curves.T, np.ones((2, len(self.curves)))]))
 
-    def clean(self, columns: Floats, whitener: Filter) -> Floats:
-        """Whiten `columns` and remove the fixed effects, overwriting them."""
-        columns = whitener.whiten(columns)
-        if not self.absorbs:
-            return columns
-        before = _sums_of_squares(columns)
-        absorb(columns, whitener.level, self.week_effects)
-        columns[_sums_of_squares(columns) <= ABSORBED * before] = 0
-        return columns
+    def clean(self, series: Floats, noise: Noise) -> Floats:
+        """Whiten (column, region, period) `series` and remove the fixed effects."""
+        white = self.filter(noise).with_level(series)
+        return absorb(white[1:], white[0], self.week_effects)
+
+    def residuals(self, coefficients: Floats, noise: Noise) -> Floats:
+        """(region, period) whitened residuals, zero where a row is absent."""
+        fitted = np.einsum("jrt,jt->rt", self.series[:-2], self.paths(coefficients).T.copy())
+        return self.clean((self.series[-2] - fitted)[None], noise)[0]
 
     def paths(self, coefficients: Floats) -> Floats:
         """Each term's coefficient over time, as (..., period, term)."""
-        return (coefficients[..., None, :] * self.curves) @ np.eye(len(self.equation.terms))[self.term]
+        spread = np.eye(len(self.equation.terms))[self.term]
+        return self.curves @ (coefficients[..., None] * spread)
 
     def weights(self, coefficients: Floats, causes: int) -> Floats:
         """The fitted part of the target's column of B_t and W_t, as (..., period, 1 + lags, cause)."""
-        mixes = self.mixes[:, :, :causes]
-        loadings = (self.curves.T[:, :, None, None] * mixes[:, None]).reshape(len(mixes), -1)
-        return (coefficients @ loadings).reshape(*coefficients.shape[:-1], len(self.curves), *mixes.shape[1:])
+        return np.tensordot(self.paths(coefficients), self.equation.mixes[:, :, :causes], 1)
 
 
 def build_regression(study: Study, equation: Equation) -> Regression:
@@ -95,29 +96,7 @@ def build_regression(study: Study, equation: Equation) -> Regression:
     own[0, equation.target] = 1
     terms = [*equation.terms, Term(own - equation.anchor)]
     periods = len(study.times[rows])
-    series = np.zeros((len(terms), len(study.regions), periods))
-    for total, term in zip(series, terms, strict=True):
-        if term.early is not None:
-            total += filled(study.values[term.mix[0].argmax()])[:, 1:][:, rows]
-        elif term.baseline is not None:
-            total += filled(study.values[term.baseline])[:, : lags + 1].mean(axis=1, keepdims=True)
-        for lag, variable in np.argwhere(term.mix * term.is_lagged):
-            total += term.mix[lag, variable] * study.values[variable, :, rows.start - lag : rows.stop - lag]
-    present = np.isfinite(series.sum(axis=0))
-    np.copyto(series, 0.0, where=~present)
-
-    week_effects = study.design == "cross-region"
-    if week_effects:
-        weight = present / (0.05 + study.sampling[:, rows])
-        centre = np.einsum("jrt,rt->jt", series, weight / np.maximum(weight.sum(axis=0), 1e-300))[:, None, :]
-    else:
-        origin = np.nanmean(study.values, axis=(1, 2))
-        origin[TREATMENT] = filled(study.treatment)[0, 0]
-        centre = np.array([(term.mix @ origin).sum() if term.mix.any() else -1 for term in terms])[:, None, None]
-    before = _sums_of_squares(series)
-    series -= centre
-    series *= present
-    series[_sums_of_squares(series) <= ABSORBED**2 * 1e4 * before] = 0
+    series, present = _series(study, terms, rows)
 
     place = [(number, column) for number, term in enumerate(equation.terms) for column in range(term.size)]
     blocks = [FREE if column < equation.terms[number].free else 2 * number + (column > 1) for number, column in place]
@@ -127,7 +106,7 @@ def build_regression(study: Study, equation: Equation) -> Regression:
         series=series,
         present=present,
         sampling=study.sampling[:, max(rows.start - 1, 0) : rows.stop],
-        week_effects=week_effects,
+        week_effects=study.design == "cross-region",
         term=np.array([number for number, _ in place]),
         curves=np.hstack([spline_basis(periods, term.size) for term in equation.terms]) * bends**ROUGHNESS,
         blocks=np.array(blocks),
@@ -146,11 +125,40 @@ def require_rows(regression: Regression) -> Regression:
     return regression
 
 
-def _sums_of_squares(columns: Floats) -> Floats:
-    flat = columns.reshape(len(columns), -1)
-    return np.vecdot(flat, flat)
+def _series(study: Study, terms: list[Term], rows: slice) -> tuple[Floats, Mask]:
+    """Each term's centred (region, period) values and then a constant, and the rows that have them all."""
+    values = list(study.values)
+    for covariate in range(study.burden + 1, len(values)):
+        # Centring by week would let large gaps between regions swamp a covariate's changes.
+        values[covariate] = values[covariate] - filled(values[covariate])[:, :1]
+    present = np.ones(study.treatment[:, rows].shape, dtype=bool)
+    series = np.empty((len(terms) + 1, *present.shape))
+    for total, term in zip(series[:-1], terms, strict=True):
+        if term.early is not None:
+            total[:] = filled(values[term.mix[0].argmax()])[:, 1:][:, rows]
+        elif term.baseline is not None:
+            total[:] = filled(values[term.baseline])[:, : rows.start + 1].mean(axis=1, keepdims=True)
+        else:
+            total[:] = 0
+            for lag, variable in np.argwhere(term.mix):
+                total += term.mix[lag, variable] * values[variable][:, rows.start - lag : rows.stop - lag]
+        present &= np.isfinite(total)
 
-
-def cross_products(columns: Floats) -> Floats:
-    flat = columns.reshape(len(columns), -1)
-    return flat @ flat.T
+    weight = present / (0.05 + study.sampling[:, rows])
+    weight /= np.maximum(weight.sum(axis=0), 1e-300)
+    absent = np.nonzero(~present)
+    if study.design == "before-after":
+        origin = np.nanmean(values, axis=(1, 2))
+        origin[TREATMENT] = filled(study.treatment)[0, 0]
+    for total, term in zip(series[:-1], terms, strict=True):
+        total[absent] = 0
+        before = np.vdot(total, total)
+        if study.design == "cross-region":
+            total -= np.einsum("rt,rt->t", total, weight)
+        else:
+            total -= (term.mix @ origin).sum() if term.mix.any() else -1
+        total[absent] = 0
+        if np.vdot(total, total) <= FLAT * before:
+            total[:] = 0
+    series[-1] = present
+    return series, present

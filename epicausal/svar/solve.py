@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
-from epicausal.svar.noise import Filter, Noise
+from epicausal.svar.grams import group_grams
+from epicausal.svar.noise import Noise
 from epicausal.svar.penalised import FREE, JITTER, fit_penalised
-from epicausal.svar.regression import Regression, cross_products
+from epicausal.svar.regression import Regression
 
 # Directions of smoothing bias below this share of a coefficient's variance are dropped.
 NEGLIGIBLE = 1e-2
@@ -26,7 +27,7 @@ class Solution:
     """A regression's cross-products and its current fit. Only the `used` columns have coefficients of their own."""
 
     regression: Regression
-    whitener: Filter
+    noise: Noise
     grams: Floats  # (group, column + 1, column + 1), with the target last
     gram: Floats  # their sum
     used: Mask  # (column,)
@@ -52,11 +53,9 @@ class Solution:
         return self.gram[np.ix_(used, used)] + np.diag(self.penalty[used])
 
     def residuals(self) -> Floats:
-        """(region, period) whitened residuals, zero where a row is absent."""
-        regression = self.regression
-        fitted = np.einsum("jrt,tj->rt", regression.series[:-1], regression.paths(self.coefficients))
-        return regression.clean((regression.series[-1] - fitted)[None], self.whitener)[0]
+        return self.regression.residuals(self.coefficients, self.noise)
 
+    @cached_property
     def jackknife(self) -> Floats:
         """(group, column): how the coefficients move when each group is left out."""
         scores = self.scores[:, self.used]
@@ -105,19 +104,26 @@ class Solution:
 
     def _system(self, grams: Floats) -> Floats:
         """The normal equations. Early columns have none, so a policy that reacts to the outcome cannot bias them."""
-        return grams[..., np.flatnonzero(self.used), :-1] @ self._widening.T + np.diag(self.penalty[self.used])
+        used = np.flatnonzero(self.used)
+        rows = grams.take(used, axis=-2)
+        system = rows.take(used, axis=-1)
+        own, early = np.nonzero(self.regression.echoes[used])
+        system[..., own] += self.early_share * rows[..., early]
+        system[..., np.arange(len(used)), np.arange(len(used))] += self.penalty[used]
+        return system
 
 
 def solve(regression: Regression, noise: Noise, groups: Ints) -> Solution:
     """Fit the terms that are always present. `groups` numbers each region's jackknife group."""
-    whitener = regression.filter(noise)
-    columns = regression.clean(regression.columns(), whitener)
-    grams = np.array([cross_products(columns[:, groups == group]) for group in range(groups.max() + 1)])
+    return solve_grams(regression, noise, group_grams(regression, noise, groups)[0])
+
+
+def solve_grams(regression: Regression, noise: Noise, grams: Floats) -> Solution:
     gram = grams.sum(axis=0)
     size, usual = np.diag(gram)[:-1], regression.columns_of(None)
     free = regression.blocks == FREE
     penalty = np.where(free, JITTER, 0.1) * size + (size == 0)
-    blank = Solution(regression, whitener, grams, gram, usual & free, penalty, np.zeros(len(size)))
+    blank = Solution(regression, noise, grams, gram, usual & free, penalty, np.zeros(len(size)))
     # A penalty cannot be chosen for a column that the free ones span, such as the trend of a single switch.
     links = gram[:-1, :-1][blank.used]
     unexplained = size - (links * np.linalg.solve(blank.curvature, links)).sum(axis=0)

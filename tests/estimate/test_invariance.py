@@ -54,6 +54,18 @@ def test_units_and_origins(case, fit, unit, origin, other_unit, other_origin):
     assert_same(fit(changed, **options), expected, unit)
 
 
+def test_region_effects_absorb_a_covariates_regional_levels(case, fit):
+    frame, options, expected = case
+    levels = 1e4 * frame.groupby("region").ngroup()
+    assert_same(fit(frame.assign(weather=frame["weather"] + levels), **options), expected)
+
+
+def test_rounding_does_not_move_the_fit_of_one_series_with_many_switches(simulate, fit):
+    panel = simulate(5, states=1, weeks=100).panel
+    nudged = panel.assign(mobility=panel["mobility"] * (1 + 1e-9))
+    assert_same(fit(nudged, mediators=["mobility"]), fit(panel, mediators=["mobility"]))
+
+
 def test_the_total_does_not_hinge_on_the_mediators_order(case, fit):
     frame, options, expected = case
     reverse = fit(frame, **options | {"mediators": expected.summary["mediators"][::-1]}, ordered=True).summary

@@ -14,6 +14,7 @@ from epicausal.study.build import Roles, build_study
 from epicausal.study.small_counts import log_rate
 from epicausal.svar.equations import equation_for
 from epicausal.svar.feedback import assemble
+from epicausal.svar.grams import group_grams
 from epicausal.svar.noise import Noise, make_filter
 from epicausal.svar.penalised import FREE, fit_penalised
 from epicausal.svar.regression import build_regression
@@ -46,7 +47,7 @@ def test_jackknife_equals_refits_without_each_group(epidemic):
     regression = build_regression(study, equation_for(study, study.outcome, [], 2).stiff(2))
     solution = solve(regression, Noise(0.5, 0.1, 5.0, 100.0), np.arange(50) % 5)
     refits = [replace(solution, gram=solution.gram - gram).coefficients for gram in solution.grams]
-    np.testing.assert_allclose(solution.jackknife(), refits - solution.coefficients, atol=1e-9)
+    np.testing.assert_allclose(solution.jackknife, refits - solution.coefficients, atol=1e-9)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 7), st.integers(2, 7))
@@ -58,6 +59,35 @@ def test_absorb_equals_weighted_dummies(seed, regions, periods):
     dummies *= loading.reshape(-1, 1)
     expected = values.ravel() - dummies @ np.linalg.lstsq(dummies, values.ravel(), rcond=1e-9)[0]
     np.testing.assert_allclose(absorb(values[None].copy(), loading).ravel(), expected, atol=1e-8)
+
+
+def test_absorb_solves_a_panel_whose_regions_barely_overlap():
+    rng = np.random.default_rng(0)
+    step = np.arange(122) - np.arange(120)[:, None]
+    loading = ((step >= 0) & (step < 3)) * np.exp(rng.normal(size=step.shape))
+    effects = (rng.normal(size=(120, 1)) + rng.normal(size=122).cumsum()) * loading
+    np.testing.assert_allclose(absorb(effects[None], loading), 0, atol=1e-8)
+
+
+@pytest.mark.parametrize("scale", ["log", "linear"])
+def test_group_grams_equal_those_of_explicit_residuals(epidemic, monkeypatch, scale):
+    monkeypatch.setattr("epicausal.svar.grams.BATCH_VALUES", 0)
+    monkeypatch.setattr("epicausal.svar.grams.BATCH_REGIONS", 7)
+    rng, noise = np.random.default_rng(0), Noise(0.5, 0.1, 5.0, 100.0)
+    panel = epidemic.panel.assign(cases=epidemic.panel["cases"].where(rng.random((50, 40)) > 0.03))
+    study, _ = build_study(panel, Roles("policy", "cases"), scale)
+    regression = build_regression(study, equation_for(study, study.outcome, [], 2).stiff(4))
+    groups = rng.permutation(50) % 4
+
+    white = regression.columns(regression.filter(noise)).reshape(len(regression.term) + 2, -1)
+    regions, periods = regression.present.shape
+    dummies = np.hstack([np.kron(np.eye(regions), np.ones((periods, 1))), np.tile(np.eye(periods), (regions, 1))])
+    dummies *= white[-1][:, None]
+    left = white[:-1].T - dummies @ np.linalg.lstsq(dummies, white[:-1].T, rcond=1e-9)[0]
+    parts = [left[np.repeat(groups == group, periods)] for group in range(4)]
+    np.testing.assert_allclose(
+        group_grams(regression, noise, groups)[0], [x.T @ x for x in parts], rtol=1e-8, atol=1e-6
+    )
 
 
 @given(st.integers(0, 10**6), st.floats(0, 0.95))
@@ -75,8 +105,8 @@ def test_filter_is_the_cholesky_whitening_of_each_unbroken_run(seed, persistence
 
     whitener = make_filter(noise, present[None], sampling)
     expected = solve_triangular(np.linalg.cholesky(covariance), values[present], lower=True)
-    np.testing.assert_allclose(whitener.whiten(values[None, None].copy())[0, 0, present], expected, atol=1e-9)
-    np.testing.assert_allclose(whitener.level_weights[0, present], np.linalg.solve(covariance, np.ones(11)), atol=1e-9)
+    np.testing.assert_allclose(whitener.with_level(values[None, None])[1, 0, present], expected, atol=1e-9)
+    np.testing.assert_allclose(whitener.level_weights()[0, present], np.linalg.solve(covariance, [1] * 11), atol=1e-9)
 
 
 def test_penalty_is_the_variance_ratio_of_a_random_intercept_model():

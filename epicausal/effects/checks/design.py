@@ -10,6 +10,7 @@ from epicausal.effects.checks.subject import Subject
 from epicausal.study.absorb import within
 from epicausal.study.clusters import effective_clusters
 from epicausal.study.design import dissent, levels
+from epicausal.study.drivers import zeroed
 from epicausal.study.variants import shifted
 
 NEARBY = 2
@@ -53,7 +54,7 @@ def concurrent(subject: Subject) -> Check:
     moves = _moves(study.treatment)
 
     def variation(values: Floats) -> Floats:
-        left = within(values) if study.design == "cross-region" else np.nan_to_num(values - np.nanmean(values))
+        left = within(values) if study.design == "cross-region" else zeroed(values - np.nanmean(values))
         return left / max(float(np.linalg.norm(left)), 1e-6)
 
     own, rows = variation(levels(study.treatment)), []
@@ -110,4 +111,4 @@ def overlap(subject: Subject) -> Check:
 
 
 def _moves(values: Floats) -> Floats:
-    return np.nan_to_num(np.abs(np.diff(levels(values))))
+    return zeroed(np.abs(np.diff(levels(values))))

@@ -13,7 +13,8 @@ from epicausal.effects.uncertain import Uncertain
 from epicausal.errors import EpicausalError
 from epicausal.parallel import run_all
 from epicausal.study.design import SINGLE, changed, switches
-from epicausal.study.drivers import filled
+from epicausal.study.drivers import filled, zeroed
+from epicausal.study.grouped import mean_by
 from epicausal.study.variants import shifted, until, with_treatment, without
 from epicausal.svar.basis import fit_basis
 from epicausal.svar.equations import Equation, Term
@@ -34,7 +35,7 @@ def leads(subject: Subject) -> Check:
     if direction == 0:
         return skipped("leads", "There is no clear effect that an earlier trend could explain.")
     study = plan.study
-    steps = np.nan_to_num(np.diff(filled(study.treatment), prepend=np.nan))
+    steps = zeroed(np.diff(filled(study.treatment), prepend=np.nan))
     ahead = [shifted(steps, study.delay + lead, 0.0) for lead in range(1, LEADS + 1)]
     bare = without(study, study.names[1:-1])
     bare = replace(bare, values=np.concatenate([bare.values, ahead]))
@@ -51,7 +52,7 @@ def leads(subject: Subject) -> Check:
     except EpicausalError:
         return skipped("leads", "The series is too short to test the periods before the policy.")
     solution = fit.solutions[0]
-    spread = solution.jackknife() if fit.graph.jackknife else solution.sampling()
+    spread = solution.jackknife if fit.graph.jackknife else solution.sampling()
     each = Uncertain(solution.coefficients[-LEADS:], spread[:, -LEADS:], fit.graph.freedom, fit.graph.jackknife)
     total = each.linear(lambda values: values.sum(axis=-1))
     together = int(np.sign(total.estimate)) * bool(abs(total.estimate) > total.quantile(0.995) * total.error)
@@ -102,7 +103,7 @@ def _shuffled(base: Variant, seed: int, draw: int) -> Uncertain | None:
     """Each cluster takes another's mean history. Clusters are ranked by outcome, so that names do not matter."""
     study = base.study
     assert study.clusters is not None
-    histories = filled(pd.DataFrame(study.treatment).groupby(study.clusters).mean().to_numpy())
+    histories = filled(mean_by(study.treatment, study.clusters))
     ranked = np.argsort(np.bincount(study.clusters, np.nansum(study.observed, axis=1)), kind="stable")
     donor = np.empty_like(ranked)
     donor[ranked] = np.random.default_rng([seed, draw]).permutation(ranked)
