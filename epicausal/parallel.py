@@ -1,6 +1,7 @@
 """Many independent fits, in order, with one progress bar: here, in worker processes, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from numbers import Integral
@@ -15,6 +16,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 CONNECT_SECONDS = 3
+THREAD_ROWS = 100_000
 
 
 def run_all(task: Callable[[Item], Outcome], items: Iterable[Item], label: str) -> list[Outcome]:
@@ -24,6 +26,19 @@ def run_all(task: Callable[[Item], Outcome], items: Iterable[Item], label: str) 
     # joblib scatters a call's arguments over a cluster, where they die with their worker. Bound ones are sent again.
     calls = [delayed(partial(_alone, task, item))() for item in items]
     return list(track(Parallel(return_as="generator")(calls), len(calls), label))
+
+
+@contextmanager
+def meanwhile(task: Callable[[], Outcome], rows: int) -> Iterator[Callable[[], Outcome]]:
+    """Start `task`, and give a function that waits for its outcome.
+
+    It gets a thread of its own if it works on enough `rows`, since numpy then releases the interpreter's lock.
+    """
+    if rows < THREAD_ROWS:
+        yield task
+        return
+    with ThreadPoolExecutor(1) as thread:
+        yield thread.submit(task).result
 
 
 @contextmanager

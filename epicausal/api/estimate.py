@@ -19,7 +19,7 @@ from epicausal.api.what_if import policy_path, what_if
 from epicausal.effects.checks.run import run_checks
 from epicausal.errors import EpicausalError
 from epicausal.files import PathLike
-from epicausal.parallel import one_thread, run_all, workers
+from epicausal.parallel import meanwhile, one_thread, run_all, workers
 from epicausal.study.build import population_of
 
 
@@ -89,18 +89,25 @@ def _estimate(given: Options, checks: bool, command: str, panel: xr.Dataset) -> 
     subject, notes = analyse(panel, options, checks)
     study, graph, response = subject.study, subject.fit.graph, subject.response
 
-    first, last = graph.lags + np.flatnonzero(response.supported)[[0, -1]]
-    lifted = policy_path(panel, study, float(np.nanmin(study.treatment)), 0, first)
     people, depletion = population_of(panel, options.roles), subject.fit.unseen_depletion
-    averted = what_if(panel, study, graph, response.supported, lifted, (first, last), people, depletion)
+
+    def effects() -> tuple[xr.Dataset, xr.Dataset]:
+        first, last = graph.lags + np.flatnonzero(response.supported)[[0, -1]]
+        lifted = policy_path(panel, study, float(np.nanmin(study.treatment)), 0, first)
+        averted = what_if(panel, study, graph, response.supported, lifted, (first, last), people, depletion)
+        return response_dataset(study, graph, response), averted
+
+    with meanwhile(effects, study.observed.size) as finished:
+        found = run_checks(subject, options.seed)
+        labelled, averted = finished()
     return Estimate(
         panel=panel,
         options=options,
         graph=graph,
-        response=response_dataset(study, graph, response),
+        response=labelled,
         projection=projection_dataset(study, graph, response, subject.period),
         averted=averted,
         figures=summarise(panel, options, subject, averted, notes) | {"command": command},
         depletion=depletion,
-        checks=run_checks(subject, options.seed),
+        checks=found,
     )

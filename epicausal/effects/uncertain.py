@@ -79,7 +79,7 @@ def through(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: int
     The function must accept a leading axis. `rows` is its work for each weight, which bounds the memory used.
     """
     estimate = function(graph.weights[None])[0]
-    batch = max(2**20 // (graph.weights.size * rows), 1)
+    batch = max(2**13 // (graph.weights[0].size * rows), 1)
     deviations = np.empty((len(graph.deviations), *estimate.shape))
     for start in range(0, len(deviations), batch):
         some = slice(start, start + batch)

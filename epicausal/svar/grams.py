@@ -3,6 +3,7 @@
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
+from epicausal.parallel import meanwhile
 from epicausal.study.absorb import fixed_effects
 from epicausal.svar.noise import Noise
 from epicausal.svar.regression import Regression
@@ -10,7 +11,7 @@ from epicausal.svar.regression import Regression
 # A column that the fixed effects shrink to this share of its sum of squares holds only rounding error.
 ABSORBED = 1e-12
 # The columns are built for about this many values, or else this many regions, at a time.
-BATCH_VALUES, BATCH_REGIONS = 2**21, 64
+BATCH_VALUES, BATCH_REGIONS = 2**21, 200
 
 
 def group_grams(regression: Regression, noise: Noise, groups: Ints) -> tuple[Floats, Floats]:
@@ -19,17 +20,25 @@ def group_grams(regression: Regression, noise: Noise, groups: Ints) -> tuple[Flo
     `groups` numbers each region's group.
     """
     count, columns, (regions, periods) = groups.max() + 1, len(regression.term) + 1, regression.present.shape
-    raw, week_sums = np.zeros((count, columns, columns)), np.zeros((count, columns + 1, periods))
     region_sums, weight = np.zeros((columns + 1, regions)), np.zeros((regions, periods))
+
+    def summed(batches: list[Ints]) -> tuple[Floats, Floats]:
+        """Each group's cross-products and weekly sums. It also fills in the batches' `region_sums` and `weight`."""
+        grams, sums = np.zeros((count, columns, columns)), np.zeros((count, columns + 1, periods))
+        for batch in batches:
+            part = regression.of(batch)
+            white = part.filter(noise).whiten(part.columns)
+            region_sums[:, batch], weight[batch] = np.einsum("krt,rt->kr", white, white[-1]), white[-1] ** 2
+            for group, members in _runs(groups[batch]):
+                piece = white[:, members].copy(order="K") if regression.equation.is_growth else white[:, members]
+                grams[group] += cross_products(piece[:-1])
+                sums[group] += np.einsum("krt,rt->kt", piece, piece[-1])
+        return grams, sums
+
     order, size = np.argsort(groups, kind="stable"), max(BATCH_VALUES // (columns * periods), BATCH_REGIONS)
-    for batch in np.array_split(order, -(-regions // size)):
-        part = regression.of(batch)
-        white = part.columns(part.filter(noise))
-        region_sums[:, batch], weight[batch] = np.einsum("krt,rt->kr", white, white[-1]), white[-1] ** 2
-        for group, members in _runs(groups[batch]):
-            piece = white[:, members].copy(order="K")
-            raw[group] += cross_products(piece[:-1])
-            week_sums[group] += np.einsum("krt,rt->kt", piece, piece[-1])
+    batches = np.array_split(order, -(-regions // size))
+    with meanwhile(lambda: summed(batches[1::2]), regions * periods) as others:
+        raw, week_sums = (own + other for own, other in zip(summed(batches[::2]), others(), strict=True))
 
     sizes, totals = np.einsum("gkk->k", raw), week_sums[:, :-1].sum(axis=0) if regression.week_effects else None
     by_region, by_week = fixed_effects(region_sums[:-1], totals, weight, sizes)

@@ -5,11 +5,15 @@ of two periods' reporting errors. After quasi-differencing, the covariance has t
 (Ansley 1979). The filter steps through the periods, with all regions and columns at once. A gap starts it afresh.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from epicausal.arrays import Floats, Ints, Mask
+from epicausal.arrays import Floats, Mask
+
+# A (region, period) series that is zero where absent, and the curve in time that multiplies it.
+Column = tuple[Floats | Mask, Floats | float]
 
 
 @dataclass(frozen=True)
@@ -32,32 +36,23 @@ class Filter:
     present: Mask  # (region, period)
     weights: Floats | None = None  # (4, period, region), or None for white noise
 
-    def whiten(self, series: Floats, picks: Ints, curves: Floats) -> Floats:
-        """Filter each of `series[picks]` times its row of `curves`, and return (column, region, period).
-
-        The series are zero where absent.
-        """
+    def whiten(self, columns: Sequence[Column]) -> Floats:
+        """(column + 1, region, period): the filtered `columns`, and last the constant of a region effect."""
         regions, periods = self.present.shape
+        columns = [*columns, (self.present, 1.0)]
         if self.weights is None:
-            return _multiply(series, picks, curves[:, None, :], np.empty((len(picks), regions, periods)))
+            return _multiplied(columns, np.empty((len(columns), regions, periods)))
         # Errors trail values by one row, so that the four terms of each sum are adjacent.
-        rows = np.empty((len(picks), periods + 3, regions))
+        rows = np.empty((len(columns), periods + 3, regions))
         rows[:, :3] = 0
-        _multiply(np.ascontiguousarray(series.swapaxes(1, 2)), picks, curves[:, :, None], rows[:, 3:])
+        _multiplied(columns, rows[:, 3:].swapaxes(1, 2))
         for period in range(periods):
             rows[:, period + 2] = np.einsum("kjr,jr->kr", rows[:, period : period + 4], self.weights[:, period])
         return rows[:, 2:-1].swapaxes(1, 2)
 
-    def with_level(self, series: Floats) -> Floats:
-        """The whitened constant, through which a region effect acts, and then the whitened `series`."""
-        count = len(series) + 1
-        return self.whiten(
-            np.concatenate([self.present[None], series]), np.arange(count), np.ones((count, series.shape[-1]))
-        )
-
     def level_weights(self) -> Floats:
         """The inverse covariance times a constant: each row's weight in its region effect, up to a factor."""
-        level = self.with_level(np.empty((0, *self.present.shape)))[0]
+        level = self.whiten([])[0]
         if self.weights is None:
             return level
         rows = np.pad(level.T, ((2, 1), (0, 0)))
@@ -94,7 +89,7 @@ def make_filter(noise: Noise, present: Mask, sampling: Floats) -> Filter:
     return Filter(present, weights)
 
 
-def _multiply(series: Floats, picks: Ints, curves: Floats, out: Floats) -> Floats:
-    for column, pick, curve in zip(out, picks, curves, strict=True):
-        np.multiply(series[pick], curve, out=column)
+def _multiplied(columns: Sequence[Column], out: Floats) -> Floats:
+    for product, (series, curve) in zip(out, columns, strict=True):
+        np.multiply(series, curve, out=product)
     return out

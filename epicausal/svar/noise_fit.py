@@ -1,7 +1,5 @@
 """Choosing the noise of a growth equation by its posterior."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.optimize import minimize
 
@@ -26,12 +24,11 @@ def fit_noise(regression: Regression, pooled: bool) -> Noise:
         return Noise()
     regions = np.flatnonzero(regression.present.any(axis=1))
     wide, scale = regression.of(np.tile(regions, len(OFFSETS))), np.sqrt(regression.present.sum())
-    wide = replace(wide, series=np.ascontiguousarray(wide.series.swapaxes(1, 2)).swapaxes(1, 2))
 
     def objective(point: Floats) -> tuple[float, Floats]:
         points = point + OFFSETS
         whitener = wide.filter(_to_noise(np.repeat(points, len(regions), axis=0).T))
-        values = _deviances(wide.columns(whitener), whitener, CAUTION * pooled)
+        values = _deviances(whitener.whiten(wide.columns), whitener, CAUTION * pooled)
         values += (((points - PRIOR_MEAN) / PRIOR_SPREAD) ** 2).sum(axis=1)
         return values[0] / scale, (values[1:] - values[0]) / STEP / scale
 
@@ -48,7 +45,7 @@ def _to_noise(point: Floats) -> Noise:
 def _deviances(white: Floats, whitener: Filter, caution: float) -> Floats:
     """For each offset, minus twice the log likelihood of the noise, with coefficients and the scale integrated out.
 
-    `white` is the regression's columns. Week effects are taken as centred away.
+    `white` is the whitened columns. Week effects are taken as centred away.
     `caution` favours noise that leaves the treatment's coefficient, the first, uncertain.
     """
     assert whitener.weights is not None

@@ -1,5 +1,6 @@
 """One equation as a linear regression: its columns and its residuals."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,15 +9,13 @@ import numpy as np
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.errors import EpicausalError
 from epicausal.study.absorb import absorb
-from epicausal.study.drivers import filled
-from epicausal.study.study import TREATMENT, Study
+from epicausal.study.study import Study
 from epicausal.svar.equations import Equation, Term
-from epicausal.svar.noise import Filter, Noise, make_filter
+from epicausal.svar.noise import Column, Filter, Noise, make_filter
 from epicausal.svar.penalised import FREE
+from epicausal.svar.series import Series, build_series
 from epicausal.svar.splines import spline_basis
 
-# A series that centring shrinks to this share of its sum of squares holds only rounding error.
-FLAT = 1e-24
 # Eases the penalty on quick bends: 0 penalises curvature, and 1 is close to a random walk. Policies end abruptly.
 ROUGHNESS = 1.0
 SPARE_ROWS = 3
@@ -24,16 +23,19 @@ SPARE_ROWS = 3
 
 @dataclass(frozen=True)
 class Regression:
-    """Column k is `series[term[k]]` times `curves[:, k]`. The last two series are the target and a constant."""
+    """Column k is `series[term[k]]` times `curves[:, k]`. The last series is the target."""
 
     equation: Equation
-    series: Floats  # (term + 2, region, period), centred, and zero where absent
-    present: Mask  # (region, period)
+    series: Series
     sampling: Floats  # (region, 1 + period)
     week_effects: bool
     term: Ints  # (column,)
     curves: Floats  # (period, column)
     blocks: Ints  # (column,) which penalty, or FREE
+
+    @property
+    def present(self) -> Mask:
+        return self.series.present
 
     @cached_property
     def mixes(self) -> Floats:
@@ -57,27 +59,29 @@ class Regression:
         return ((self.term[:, None] == source) & (place[:, None] == place)).astype(float)
 
     def of(self, regions: Ints) -> "Regression":
-        return replace(
-            self, series=self.series[:, regions], present=self.present[regions], sampling=self.sampling[regions]
-        )
+        """The same for some regions, laid out as its filter reads them."""
+        series = self.series.of(regions, "F" if self.equation.is_growth else "C")
+        return replace(self, series=series, sampling=self.sampling[regions])
 
     def filter(self, noise: Noise) -> Filter:
         return make_filter(noise, self.present, self.sampling) if self.equation.is_growth else Filter(self.present)
 
-    def columns(self, whitener: Filter) -> Floats:
-        """(column + 2, region, period): the whitened columns, then the target, then the constant."""
-        picks = np.append(self.term, [-2, -1])
-        return whitener.whiten(self.series, picks, np.vstack([self.curves.T, np.ones((2, len(self.curves)))]))
+    @cached_property
+    def columns(self) -> list[Column]:
+        """With the target last."""
+        series = [self.series[term] for term in range(len(self.equation.terms))]
+        columns = [(series[term], curve) for term, curve in zip(self.term, self.curves.T.copy(), strict=True)]
+        return [*columns, (self.series[-1], 1.0)]
 
-    def clean(self, series: Floats, noise: Noise) -> Floats:
-        """Whiten (column, region, period) `series` and remove the fixed effects."""
-        white = self.filter(noise).with_level(series)
-        return absorb(white[1:], white[0], self.week_effects)
+    def clean(self, series: Iterable[Floats], noise: Noise) -> Floats:
+        """Whiten each of the (region, period) `series` and remove the fixed effects."""
+        white = self.filter(noise).whiten([(each, 1.0) for each in series])
+        return absorb(white[:-1], white[-1], self.week_effects)
 
     def residuals(self, coefficients: Floats, noise: Noise) -> Floats:
         """(region, period) whitened residuals, zero where a row is absent."""
-        fitted = np.einsum("jrt,jt->rt", self.series[:-2], self.paths(coefficients).T.copy())
-        return self.clean((self.series[-2] - fitted)[None], noise)[0]
+        paths = np.vstack([-self.paths(coefficients).T, np.ones(len(self.curves))])
+        return self.clean([self.series.weighted(paths)], noise)[0]
 
     def paths(self, coefficients: Floats) -> Floats:
         """Each term's coefficient over time, as (..., period, term)."""
@@ -96,15 +100,13 @@ def build_regression(study: Study, equation: Equation) -> Regression:
     own[0, equation.target] = 1
     terms = [*equation.terms, Term(own - equation.anchor)]
     periods = len(study.times[rows])
-    series, present = _series(study, terms, rows)
 
     place = [(number, column) for number, term in enumerate(equation.terms) for column in range(term.size)]
     blocks = [FREE if column < equation.terms[number].free else 2 * number + (column > 1) for number, column in place]
     bends = np.array([max(column - 0.5, 1.0) for _, column in place])
     return Regression(
         equation=equation,
-        series=series,
-        present=present,
+        series=build_series(study, terms, rows),
         sampling=study.sampling[:, max(rows.start - 1, 0) : rows.stop],
         week_effects=study.design == "cross-region",
         term=np.array([number for number, _ in place]),
@@ -123,42 +125,3 @@ def require_rows(regression: Regression) -> Regression:
             "Add periods, or use fewer lags, mediators or covariates."
         )
     return regression
-
-
-def _series(study: Study, terms: list[Term], rows: slice) -> tuple[Floats, Mask]:
-    """Each term's centred (region, period) values and then a constant, and the rows that have them all."""
-    values = list(study.values)
-    for covariate in range(study.burden + 1, len(values)):
-        # Centring by week would let large gaps between regions swamp a covariate's changes.
-        values[covariate] = values[covariate] - filled(values[covariate])[:, :1]
-    present = np.ones(study.treatment[:, rows].shape, dtype=bool)
-    series = np.empty((len(terms) + 1, *present.shape))
-    for total, term in zip(series[:-1], terms, strict=True):
-        if term.early is not None:
-            total[:] = filled(values[term.mix[0].argmax()])[:, 1:][:, rows]
-        elif term.baseline is not None:
-            total[:] = filled(values[term.baseline])[:, : rows.start + 1].mean(axis=1, keepdims=True)
-        else:
-            total[:] = 0
-            for lag, variable in np.argwhere(term.mix):
-                total += term.mix[lag, variable] * values[variable][:, rows.start - lag : rows.stop - lag]
-        present &= np.isfinite(total)
-
-    weight = present / (0.05 + study.sampling[:, rows])
-    weight /= np.maximum(weight.sum(axis=0), 1e-300)
-    absent = np.nonzero(~present)
-    if study.design == "before-after":
-        origin = np.nanmean(values, axis=(1, 2))
-        origin[TREATMENT] = filled(study.treatment)[0, 0]
-    for total, term in zip(series[:-1], terms, strict=True):
-        total[absent] = 0
-        before = np.vdot(total, total)
-        if study.design == "cross-region":
-            total -= np.einsum("rt,rt->t", total, weight)
-        else:
-            total -= (term.mix @ origin).sum() if term.mix.any() else -1
-        total[absent] = 0
-        if np.vdot(total, total) <= FLAT * before:
-            total[:] = 0
-    series[-1] = present
-    return series, present

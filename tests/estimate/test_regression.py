@@ -79,7 +79,7 @@ def test_group_grams_equal_those_of_explicit_residuals(epidemic, monkeypatch, sc
     regression = build_regression(study, equation_for(study, study.outcome, [], 2).stiff(4))
     groups = rng.permutation(50) % 4
 
-    white = regression.columns(regression.filter(noise)).reshape(len(regression.term) + 2, -1)
+    white = regression.filter(noise).whiten(regression.columns).reshape(len(regression.term) + 2, -1)
     regions, periods = regression.present.shape
     dummies = np.hstack([np.kron(np.eye(regions), np.ones((periods, 1))), np.tile(np.eye(periods), (regions, 1))])
     dummies *= white[-1][:, None]
@@ -105,7 +105,7 @@ def test_filter_is_the_cholesky_whitening_of_each_unbroken_run(seed, persistence
 
     whitener = make_filter(noise, present[None], sampling)
     expected = solve_triangular(np.linalg.cholesky(covariance), values[present], lower=True)
-    np.testing.assert_allclose(whitener.with_level(values[None, None])[1, 0, present], expected, atol=1e-9)
+    np.testing.assert_allclose(whitener.whiten([(values[None], 1.0)])[0, 0, present], expected, atol=1e-9)
     np.testing.assert_allclose(whitener.level_weights()[0, present], np.linalg.solve(covariance, [1] * 11), atol=1e-9)
 
 
