@@ -75,7 +75,9 @@ def counterfactual(
         return extra
 
     order = study.ranking
-    probe = through(graph, simulate(order[np.linspace(0, len(order) - 1, PROBES).astype(int)]), PROBES // 8)
+    probe = through(
+        graph, simulate(order[np.linspace(0, len(order) - 1, min(PROBES, len(order))).astype(int)]), PROBES // 8
+    )
     flat = probe.deviations.reshape(len(probe.deviations), -1)
     principal = np.linalg.eigh(flat @ flat.T)[1][:, -DIRECTIONS:].T
     reduced = replace(graph, deviations=np.tensordot(principal, graph.deviations, 1), jackknife=0)

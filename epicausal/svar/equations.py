@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -42,7 +43,7 @@ class Equation:
     anchor: Floats  # (1 + lags, variable) weights that are fixed, not fitted
     terms: tuple[Term, ...]
 
-    @property
+    @cached_property
     def is_growth(self) -> bool:
         return bool(self.anchor.any())
 
@@ -50,7 +51,7 @@ class Equation:
     def lags(self) -> int:
         return len(self.anchor) - 1
 
-    @property
+    @cached_property
     def mixes(self) -> Floats:
         """(term, 1 + lags, variable)"""
         return np.array([term.mix for term in self.terms])

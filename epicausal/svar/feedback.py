@@ -87,7 +87,7 @@ def _short_of_exploding(solution: Solution, bias: Floats) -> Solution:
     """Apply as much of `bias` as keeps the sum of the target's own lags from passing one."""
     regression, target = solution.regression, solution.regression.equation.target
     own = regression.curves.mean(axis=0) * regression.mixes[:, :, target].sum(axis=1)
-    before, after = (own @ replace(solution, bias=share * bias).coefficients for share in (0, 1))
+    before, after = solution.coefficients_for(np.array([0 * bias, bias])) @ own
     room = max(1 - regression.equation.anchor.sum() - before, 0)
     return replace(solution, bias=bias * (room / (after - before) if after - before > room + 1e-9 else 1))
 

@@ -38,7 +38,7 @@ def _local_departure(solution: Solution) -> Floats:
     curved = np.flatnonzero([term.size > 2 and bool(term.mix.any()) for term in regression.equation.terms])
     if len(curved) == 0:
         return departure
-    series = regression.clean((regression.series[term] for term in curved), solution.noise)
+    series = regression.clean((regression.series[term] for term in curved.tolist()), solution.noise)
     grams = np.einsum("jrt,krt->tjk", series, series)
     scores = np.einsum("jrt,rt->tj", series, solution.residuals())
     scores -= scores.mean(axis=0)

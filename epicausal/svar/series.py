@@ -1,6 +1,6 @@
 """The series of an equation's terms. Each is a short sum of lagged inputs, and is formed only when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -41,7 +41,7 @@ class Series:
     def _mixed(self, mix: Floats, centre: Floats) -> Floats:
         total = np.empty_like(self.present, dtype=float)
         total[:] = -centre
-        for lag, number in zip(*np.nonzero(mix.any(axis=2)), strict=True):
+        for lag, number in np.argwhere(mix.any(axis=2)).tolist():
             total += mix[lag, number] * _lagged(self.inputs[number], len(mix) - 1 - lag, len(centre))
         total *= self.present
         return total
@@ -66,15 +66,15 @@ def build_series(study: Study, terms: Sequence[Term], rows: slice) -> Series:
 
     series = Series(tuple(inputs), mixes, centres, present)
     # Most series are seen to vary in a few regions already.
-    looks = (series.of(slice(FIRST_LOOK)), series)
-    varies = np.array([any(_varies(look, term) for look in looks) for term in range(len(terms))])
+    varies = _varying(series.of(slice(FIRST_LOOK)), range(len(terms)))
+    varies[~varies] = _varying(series, np.flatnonzero(~varies))
     return replace(series, mixes=mixes * varies[:, None, None], centres=centres * varies[:, None])
 
 
 def _inputs_and_mixes(study: Study, terms: Sequence[Term]) -> tuple[list[Floats], Floats]:
     """The variables in use, and then one input for each term that is no mix of their lags."""
     mixes = np.array([term.mix * term.is_lagged for term in terms])
-    variables = np.flatnonzero(mixes.any(axis=(0, 1)))
+    variables = np.flatnonzero(mixes.any(axis=(0, 1))).tolist()
     others = [number for number, term in enumerate(terms) if not term.is_lagged]
     inputs, own = [_variable(study, number) for number in variables], np.zeros((*mixes.shape[:2], len(others)))
     own[others, 0, np.arange(len(others))] = 1
@@ -97,5 +97,6 @@ def _lagged(values: np.ndarray, start: int, periods: int) -> np.ndarray:
     return values[:, start : start + periods]
 
 
-def _varies(series: Series, term: int) -> bool:
-    return bool((series[term] ** 2).sum() > FLAT * series.present.sum(axis=0) @ series.centres[term] ** 2)
+def _varying(series: Series, terms: Iterable[int]) -> Mask:
+    floor = FLAT * series.centres**2 @ series.present.sum(axis=0)
+    return np.array([np.linalg.norm(series[term]) ** 2 > floor[term] for term in terms], dtype=bool)

@@ -40,7 +40,12 @@ class Solution:
 
     @cached_property
     def coefficients(self) -> Floats:
-        return np.linalg.solve(self._system(self.gram), (self.gram[:-1, -1] - self.bias)[self.used]) @ self._widening
+        return self.coefficients_for(self.bias)
+
+    def coefficients_for(self, bias: Floats) -> Floats:
+        """Under another (..., column) `bias`."""
+        scores = (self.gram[:-1, -1] - bias)[..., self.used]
+        return np.linalg.solve(self._system(self.gram), scores.T).T @ self._widening
 
     @property
     def scores(self) -> Floats:
@@ -74,12 +79,10 @@ class Solution:
         sizes, axes = np.linalg.eigh(root @ (self.curvature - np.diag(penalty * (blocks != FREE))) @ root.T)
         smoothing = np.sqrt(self.variance) * axes[:, sizes > NEGLIGIBLE].T @ root
         corrections = (
-            replace(self, early_share=self.early_share + self.early_error),
-            replace(self, bias=(1 + BIAS_ERROR) * self.bias),
+            replace(self, early_share=self.early_share + self.early_error).coefficients,
+            self.coefficients_for((1 + BIAS_ERROR) * self.bias),
         )
-        return np.vstack(
-            [smoothing @ self._widening, *(moved.coefficients - self.coefficients for moved in corrections)]
-        )
+        return np.vstack([smoothing @ self._widening, *(moved - self.coefficients for moved in corrections)])
 
     def sampling(self) -> Floats:
         """(direction, column): a square root of the covariance from noise, if the model of the noise is right."""
