@@ -14,7 +14,7 @@ from epicausal.effects.counterfactual import counterfactual
 from epicausal.errors import EpicausalError
 from epicausal.panel.calendar import show
 from epicausal.panel.names import require
-from epicausal.study.drivers import filled
+from epicausal.study.drivers import filled, zeroed
 from epicausal.study.study import Study
 from epicausal.study.variants import shifted
 from epicausal.svar.graph import DynamicGraph
@@ -75,7 +75,7 @@ def what_if(
         return np.where(values > limit, np.nan, values)
 
     known = np.isfinite(observed).any(axis=0)
-    differs = (np.nan_to_num(path - filled(study.treatment)) != 0).any(axis=0)[: max(last + 1 - study.delay, 0)]
+    differs = (zeroed(path - filled(study.treatment)) != 0).any(axis=0)[: max(last + 1 - study.delay, 0)]
     highest = np.nansum(panel[study.names[-1]].values, axis=0).max()
     beyond = np.flatnonzero(total + found.by_period[0] > highest)
     leaves = "period " * (study.times.dtype.kind != "M") + show(study.times[beyond.min(initial=last)])

@@ -8,11 +8,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from epicausal.arrays import Floats
+from epicausal.svar.delta import linearised
 from epicausal.svar.graph import DynamicGraph
 
 LEVEL = 0.95
-# The share of a deviation by which functions are differenced.
-STEP = 1e-5
 BAND_DRAWS = 2000
 
 
@@ -74,14 +73,5 @@ class Uncertain:
 
 
 def through(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: int = 1) -> Uncertain:
-    """A smooth function of the graph's weights, by the delta method.
-
-    The function must accept a leading axis. `rows` is its work for each weight, which bounds the memory used.
-    """
-    estimate = function(graph.weights[None])[0]
-    batch = max(2**13 // (graph.weights[0].size * rows), 1)
-    deviations = np.empty((len(graph.deviations), *estimate.shape))
-    for start in range(0, len(deviations), batch):
-        some = slice(start, start + batch)
-        deviations[some] = (function(graph.weights + STEP * graph.deviations[some]) - estimate) / STEP
-    return Uncertain(estimate, deviations, graph.freedom, graph.jackknife)
+    """A smooth function of the graph's weights. The arguments are those of `linearised`."""
+    return Uncertain(*linearised(graph, function, rows), graph.freedom, graph.jackknife)

@@ -11,7 +11,7 @@ from epicausal.arrays import Floats, Ints
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.study.absorb import within
 from epicausal.study.design import choose_design
-from epicausal.study.drivers import MOST_POISSON, filled, wear
+from epicausal.study.drivers import MOST_POISSON, filled, wear, zeroed
 from epicausal.study.scale import are_whole, looks_like_counts
 from epicausal.study.study import Design, Scale, Study
 from epicausal.study.variants import delayed, on_scale
@@ -132,7 +132,7 @@ def _informative(columns: dict[str, Floats], roles: Roles, design: Design, notes
 
     def variation(name: str) -> Floats:
         values = np.where(complete, columns[name], np.nan)
-        left = within(values) if design == "cross-region" else np.nan_to_num(values - filled(values)[:, :1])
+        left = within(values) if design == "cross-region" else zeroed(values - filled(values)[:, :1])
         size = np.linalg.norm(left)
         return (left / size if size > 1e-7 * np.nanstd(values) * np.sqrt(complete.sum()) > 0 else 0 * left).ravel()
 

@@ -5,7 +5,7 @@ import numpy as np
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.study.absorb import within
 from epicausal.study.drivers import filled
-from epicausal.study.grouped import mean_by, sum_by
+from epicausal.study.grouped import mean_by, mean_over_regions, sum_by
 from epicausal.study.study import Design, Study
 
 # A common policy that covers its range this many times can be told from a smooth trend.
@@ -28,7 +28,7 @@ def choose_design(treatment: Floats) -> Design:
 
 def common_path(treatment: Floats) -> Floats:
     """The mean treatment by period, with gaps carried over."""
-    return filled(mean_by(treatment, np.zeros(len(treatment), dtype=np.intp)))[0]
+    return filled(mean_over_regions(treatment)[None])[0]
 
 
 def switches(treatment: Floats) -> float:

@@ -16,3 +16,7 @@ def mean_by(values: Floats, groups: Ints) -> Floats:
     """As `sum_by`, over the values that are not missing."""
     with np.errstate(invalid="ignore"):
         return sum_by(zeroed(values), groups) / sum_by(~np.isnan(values), groups)
+
+
+def mean_over_regions(values: Floats) -> Floats:
+    return mean_by(values, np.zeros(len(values), dtype=np.intp))[0]

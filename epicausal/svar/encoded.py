@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from epicausal.arrays import Floats
 from epicausal.study.drivers import filled
+from epicausal.study.grouped import mean_over_regions
 from epicausal.study.study import TREATMENT
 from epicausal.svar.basis import Fit, fit_basis
 from epicausal.svar.plan import make_plan
@@ -41,7 +41,7 @@ def fit_encoded(start: Fit, seed: int, device: str) -> Fit:
     weights = fit.graph.weights
     slope = np.ones((weights.shape[2], periods))
     seen = np.where(np.isfinite(scales.latent), scales.slope, np.nan)
-    slope[:variables] = filled(np.array([pd.DataFrame(each).mean() for each in np.moveaxis(seen, -1, 0)]))
+    slope[:variables] = filled(np.array([mean_over_regions(each) for each in np.moveaxis(seen, -1, 0)]))
     doubt = np.zeros((len(scales.doubt), *slope.shape))
     doubt[:, :variables] = scales.doubt.swapaxes(1, 2)
 

@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from epicausal.arrays import Floats, Ints
 from epicausal.study.design import levels
+from epicausal.study.drivers import zeroed
 from epicausal.study.study import TREATMENT, Study
 from epicausal.svar.equations import reaction_equation
 from epicausal.svar.grams import group_grams
@@ -27,7 +28,7 @@ EVEN_ODDS = 2.0
 
 def reaction_weights(study: Study, lags: int, groups: Ints) -> Floats | float:
     """The treatment's column of W_t as (period, 1 + lags, cause), or zero where it changes too seldom to tell."""
-    moves = np.nan_to_num(np.abs(np.diff(levels(study.treatment), prepend=np.nan))).mean(axis=0)
+    moves = zeroed(np.abs(np.diff(levels(study.treatment), prepend=np.nan))).mean(axis=0)
     if lags == 0 or study.pooled or np.count_nonzero(moves) < FEWEST_CHANGES:
         return 0.0
     regression = build_regression(study, reaction_equation(study, lags))

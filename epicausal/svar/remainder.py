@@ -10,16 +10,14 @@ import numpy as np
 
 from epicausal.arrays import Floats
 from epicausal.study.study import TREATMENT
+from epicausal.svar.delta import linearised
 from epicausal.svar.graph import DynamicGraph
 from epicausal.svar.propagate import reduced_form
-
-STEP = 1e-5
 
 
 def with_routes(total: DynamicGraph, split: DynamicGraph) -> DynamicGraph:
     """Add the mediated routes of `split` to `total`, and take as much off the direct route."""
-    routes = _routes(split.weights)
-    moved = (_routes(split.weights + STEP * split.deviations) - routes) / STEP
+    routes, moved = linearised(split, _routes)
     return replace(total, weights=total.weights + routes, deviations=np.concatenate([total.deviations, moved]))
 
 
