@@ -17,6 +17,8 @@ DIRECTIONS = 8
 PROBES = 16
 # Log changes stop here, far past any population, so that nothing overflows.
 FARTHEST = 40.0
+# Up to this share of a period's cases may be imported.
+MOST_IMPORTED = 0.2
 
 
 @dataclass(frozen=True)
@@ -86,11 +88,10 @@ def counterfactual(
 
     depleted = graph.weights.copy()
     depleted[:, 0, study.burden, study.outcome] += depletion
-    # Feedback from the level may weaken outside the range of the data, as that from imported cases does.
-    freer, own = graph.weights.copy(), np.s_[:, 1:2, study.outcome, study.outcome]
-    freer[own] = (1 + freer[own]) / 2 if is_log else freer[own]
-    central = outcome(change.estimate)
-    doubted = [outcome(simulate(slice(None))(each)) for each in (depleted, freer) if (each != graph.weights).any()]
+    doubted = [outcome(simulate(slice(None))(depleted))] if depletion else []
+    central, ends = outcome(change.estimate), [change.estimate]
+    if is_log and graph.lags and (freer := _less_feedback(graph.weights, study.outcome)) is not None:
+        ends.append(simulate(slice(None))(freer))
     slope = observed * (1 + _relative(change.estimate)) if is_log else 1.0 * seen
 
     def summed(kept: str) -> Floats:
@@ -98,7 +99,7 @@ def counterfactual(
         pull = reach if kept == "tr" else np.einsum(f"dtr,tr->d{kept}", reach, slope)
         size = np.maximum(np.sqrt(np.einsum("d...,d...->...", pull, pull)), 1e-300)
         move = size if kept == "tr" else np.einsum(f"dtr,d{kept}->tr", reach, pull / size)
-        paths = (central, *doubted, outcome(change.estimate - move), outcome(change.estimate + move))
+        paths = (central, *doubted, *(outcome(each + sign * move) for each in ends for sign in (-1, 1)))
         sums = np.array([np.einsum(f"tr->{kept}", path) for path in paths])
         return np.array([sums[0], sums.min(axis=0), sums.max(axis=0)])
 
@@ -109,6 +110,19 @@ def counterfactual(
     cells = dated(np.where(seen, summed("tr"), np.nan).swapaxes(1, 2))
     bounded = (central + observed).sum(axis=0) >= room * (1 - 1e-9)
     return Counterfactual(cells, dated(summed("t")), summed("r"), summed(""), bounded & is_log)
+
+
+def _less_feedback(weights: Floats, outcome: int) -> Floats | None:
+    """The weights with the weakest feedback from the level that may hold outside the data, if the fit has any.
+
+    Imported cases look like such feedback, but they cannot hold back a large rise. Other feedback may halve.
+    """
+    feedback = 1 - weights[:, 1, outcome, outcome].mean()
+    if feedback <= 0:
+        return None
+    freer = weights.copy()
+    freer[:, 1, outcome, outcome] += min(feedback, max(feedback / 2, MOST_IMPORTED))
+    return freer
 
 
 def _relative(change: Floats) -> Floats:
