@@ -1,4 +1,4 @@
-"""Time `read_panel` on a daily file of 3,100 regions x 1,100 days, beside `pandas.read_csv` and a weekly groupby.
+"""Time `read_panel` on daily files of 3,100 regions x 1,100 days, beside `pandas.read_csv` and a weekly groupby.
 
 Run: python benchmarks/loading.py
 """
@@ -38,6 +38,18 @@ def with_pandas(path: Path) -> pd.DataFrame:
     return daily.groupby(["region", monday]).agg({"cases": "sum", "policy": "mean", "mobility": "mean"})
 
 
+def write_wide(path: Path) -> None:
+    """The same counts, with a column for each day."""
+    write_daily(path)
+    pd.read_csv(path, dtype={"region": str}).pivot(index="region", columns="date", values="cases").to_csv(path)
+
+
+def wide_with_pandas(path: Path) -> pd.DataFrame:
+    daily = pd.read_csv(path, dtype={"region": str}, index_col="region").T
+    days = pd.to_datetime(daily.index)
+    return daily.groupby(days - pd.to_timedelta(days.day_of_week, unit="D")).sum().unstack().to_frame("cases")
+
+
 def seconds(job: Callable[[Path], object], path: Path) -> float:
     """Processor time of all threads."""
     start = process_time()
@@ -45,17 +57,22 @@ def seconds(job: Callable[[Path], object], path: Path) -> float:
     return process_time() - start
 
 
-def main() -> None:
+def compare(layout: str, write: Callable[[Path], None], peer: Callable[[Path], pd.DataFrame]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "daily.csv")
-        write_daily(path)
-        panel, reference = read_panel(path), with_pandas(path)
+        path = Path(folder, "cases.csv")
+        write(path)
+        panel, reference = read_panel(path), peer(path)
         for name in reference:
             whole_weeks = reference[name].unstack().iloc[:, : DAYS // 7]
             np.testing.assert_allclose(panel[name], whole_weeks, atol=1e-9)
-        ours, theirs = np.min([[seconds(job, path) for job in (read_panel, with_pandas)] for _ in range(REPEATS)], 0)
-        print(f"{path.stat().st_size / 1e6:.0f} MB, best of {REPEATS}")
+        ours, theirs = np.min([[seconds(job, path) for job in (read_panel, peer)] for _ in range(REPEATS)], 0)
+        print(f"{layout}: {path.stat().st_size / 1e6:.0f} MB, best of {REPEATS}")
     print(f"read_panel {ours:.2f} s, pandas {theirs:.2f} s, ratio {ours / theirs:.2f}")
+
+
+def main() -> None:
+    compare("long", write_daily, with_pandas)
+    compare("wide", write_wide, wide_with_pandas)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from epicausal.errors import EpicausalError
 from epicausal.panel.log import listed
 from epicausal.panel.names import key, lookup, mentions, require
 from epicausal.panel.request import Request
-from epicausal.panel.table import Labels, Table, as_text, labels
+from epicausal.panel.table import Labels, Table, labels, sample
 from epicausal.panel.times import DATE_WORDS, WEEK_WORDS, looks_dated
 
 REGION_WORDS = (
@@ -22,13 +22,6 @@ _TIME_NAMES = (
 )
 _VERSION_NAMES = ("asof", "referencedate", "vintage", "issuedate")
 _YEAR_NAMES = r"(?:iso|mmwr|epi|melde)?(?:year|yr|jahr|annee|ano)"
-_SAMPLE = 50
-
-
-def sample(column: pd.Series) -> list[str]:
-    """A few filled cells from all through the column, as text."""
-    cells = column.iloc[:: len(column) // _SAMPLE + 1].tolist()
-    return [text for text in map(as_text, cells) if text]
 
 
 def is_dated(column: pd.Series) -> bool:
@@ -152,16 +145,17 @@ def with_region(table: Table, request: Request) -> Table:
         return table
     candidates = region_columns(table, request)
     named = any(mentions(name, f"{REGION_WORDS}|id") for name in candidates)
-    when = [labels(table.frame[name]) for name in (table.time, table.version) if name]
     cells = {name: labels(table.frame[name]) for name in candidates}
-    if len(when[0].texts) > 2:
-        # A column that differs in every row numbers the rows.
-        cells = {name: column for name, column in cells.items() if len(column.texts) < len(table.frame)}
-    if not cells or (not named and _distinct(*when) == len(table.frame)):
-        return table
+    # A column that differs in every row numbers the rows, unless there are only a period or two.
+    numbering = [name for name, column in cells.items() if len(column.texts) == len(table.frame)]
+    if numbering and len(labels(table.frame[table.time]).texts) > 2:
+        cells = {name: column for name, column in cells.items() if name not in numbering}
     if len(cells) == 1 and named:
         [(name, column)] = cells.items()
         return table.but(frame=table.frame.assign(**{name: column.as_column()}), region=name)
+    when = [labels(table.frame[name]) for name in (table.time, table.version) if name]
+    if not cells or (not named and _distinct(*when) == len(table.frame)):
+        return table
     told_apart = {name: _distinct(column, *when) for name, column in cells.items()}
     best = [name for name in cells if told_apart[name] == max(told_apart.values())]
 

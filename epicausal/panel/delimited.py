@@ -24,16 +24,7 @@ _HEAD_BYTES = 1 << 20
 
 def read_delimited(content: bytes, name: str, encoding: str | None) -> Table:
     """Find the separator and the header, and read every cell as text."""
-    guesses = from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=float("inf"))
-    guess = min(guesses, key=lambda each: each.encoding != "utf_8" or "\0" in str(each), default=None)
-    if guess is None or "\0" in str(guess):
-        raise EpicausalError(f"{name} is not text in a known encoding. Save it as UTF-8 CSV, or give --encoding.")
-    notes = (
-        []
-        if guess.encoding.startswith("utf")
-        else [f"{name} was read as {guess.encoding}. If names look wrong, give --encoding."]
-    )
-    text = str(guess).removeprefix("\ufeff")
+    text, notes = _decoded(content, name, encoding)
     heads = {separator: _rows(text[:_HEAD_BYTES], separator, HEAD_ROWS) for separator in _SEPARATORS + " "}
     separator = max(_SEPARATORS, key=lambda each: _regularity(heads[each]))
     separator = separator if _regularity(heads[separator]) else " "
@@ -46,12 +37,13 @@ def read_delimited(content: bytes, name: str, encoding: str | None) -> Table:
         raise EpicausalError(f"{name} could not be read as a table ({error}). Check its quotation marks.") from error
     if width == len(names) + 1 and [row[:1] for row in body[:2]] == [["1"], ["2"]]:
         # R writes row numbers without a name above them.
-        cells.iloc[header, : len(names) + 1] = names = ["", *names]
+        names = ["", *names]
     if '"' in text:
         _check_quotes(cells, separator, name)
-    if (
-        beyond := (cells.iloc[header + 1 :, len(names) :].apply(lambda each: each.str.strip()) != "").any(axis=1)
-    ).any():
+    beyond = pd.Series(False, cells.index)
+    for excess in cells.columns[len(names) :]:
+        beyond |= cells.pop(excess).str.strip() != ""
+    if (beyond := beyond.iloc[header + 1 :]).any():
         raise EpicausalError(
             f"Row {beyond.idxmax()} of {name} has more cells than the header. Put quotation marks around any cell "
             f"that holds '{separator}'."
@@ -60,7 +52,35 @@ def read_delimited(content: bytes, name: str, encoding: str | None) -> Table:
         notes.append(
             f"{name} has {counted(len(short), 'short row')}, such as row {short[0]}. Their last cells are missing."
         )
-    return to_table(cells.iloc[:, : len(names)], header, name).but(*notes, decimal="." if separator == "," else None)
+    return to_table(cells, header, names, name).but(*notes, decimal="." if separator == "," else None)
+
+
+def _decoded(content: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
+    """The text, and a note if its encoding is a guess."""
+    notes = []
+    try:
+        if encoding:
+            text = content.decode(encoding)
+        else:
+            guesses = from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf"))
+            # A table has too few words for the library's ranking, which takes some valid UTF-8 for another encoding.
+            guess = min(guesses, key=lambda each: each.encoding != "utf_8" or "\0" in str(each))
+            text = str(guess)
+            if not guess.encoding.startswith("utf"):
+                notes.append(f"{name} was read as {guess.encoding}. If names look wrong, give --encoding.")
+    except LookupError as error:
+        raise EpicausalError(f"There is no text encoding '{encoding}'. Give one such as utf-8 or cp1252.") from error
+    except ValueError as error:
+        raise _not_text(name, encoding) from error
+    if "\0" in text:
+        raise _not_text(name, encoding)
+    return text.removeprefix("\ufeff"), notes
+
+
+def _not_text(name: str, encoding: str | None) -> EpicausalError:
+    return EpicausalError(
+        f"{name} is not text in {encoding or 'a known encoding'}. Save it as UTF-8 CSV, or give its --encoding."
+    )
 
 
 def _rows(text: str, separator: str, most: int) -> list[list[str]]:

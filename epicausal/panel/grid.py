@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from epicausal.errors import EpicausalError
-from epicausal.panel.axes import is_text, sample
+from epicausal.panel.axes import is_text
 from epicausal.panel.calendar import Calendar, find_calendar, refuse_uneven_weeks, show
 from epicausal.panel.limits import check_size
 from epicausal.panel.log import counted, listed
@@ -17,7 +18,7 @@ from epicausal.panel.names import lookup, mentions
 from epicausal.panel.numbers import read_numbers
 from epicausal.panel.request import Request
 from epicausal.panel.rows import is_total
-from epicausal.panel.table import Labels, Table, labels
+from epicausal.panel.table import Labels, Table, labels, sample
 from epicausal.panel.times import Times, read_times
 
 DIMS = ("region", "time")
@@ -121,19 +122,22 @@ def _regions(table: Table, periods: np.ndarray) -> tuple[Labels, str | None]:
             f"Column '{table.region}' is blank in {table.place(given.first_row(blank))}. Name the region in every "
             "row. (pandas reads Namibia's code NA as blank unless it is given keep_default_na=False.)"
         )
-    spellings: dict[str, list[int]] = {}
-    for code, text in enumerate(given.texts):
-        spellings.setdefault(" ".join(text.casefold().split()), []).append(code)
-    texts, merged = given.texts.copy(), []
-    for codes in (codes for codes in spellings.values() if len(codes) > 1):
-        rows = np.isin(given.codes, codes)
-        if len(np.unique(periods[rows])) == rows.sum():
-            usual = min(codes, key=lambda code: (-np.sum(given.codes[rows] == code), given.texts[code]))
-            texts[codes] = given.texts[usual]
-            merged.append(given.texts[usual])
+    texts, merged = _one_spelling(given, periods)
     ordered, rank = np.unique(texts, return_inverse=True)
     note = f"Spellings that differ only in case or spacing were read as one region: {listed(merged)}."
     return Labels(rank[given.codes], ordered), note if merged else None
+
+
+def _one_spelling(given: Labels, periods: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each text's commonest spelling, and the spellings that stand for several. Two in one period stay apart."""
+    group, plain = pd.factorize(np.array([" ".join(text.casefold().split()) for text in given.texts], dtype=object))
+    if len(plain) == len(given.texts):
+        return given.texts, []
+    rows = pd.DataFrame({"group": group[given.codes], "period": periods})
+    merged = np.setdiff1d(np.flatnonzero(np.bincount(group) > 1), rows["group"][rows.duplicated()])
+    ranked = np.lexsort((given.texts, -np.bincount(given.codes), group))
+    usual = given.texts[ranked[np.searchsorted(group[ranked], np.arange(len(plain)))]]
+    return np.where(np.isin(group, merged), usual[group], given.texts), list(usual[merged])
 
 
 def _by_region(column: Labels, where: Labels) -> np.ndarray | None:

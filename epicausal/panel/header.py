@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[-+−]?[\d.,' ]*\d%?")
 
 def find_header(rows: Sequence[Sequence[str]], name: str) -> int:
     """The first row that is about as full as the data, unless the next is words too, and fuller or with a time."""
-    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    filled = [list(filter(None, map(str.strip, row))) for row in rows]
     sizes = Counter(len(row) for row in filled if len(row) > 1)
     if not sizes:
         raise EpicausalError(f"{name} is empty or has a single column. A table needs times and values, under a header.")
@@ -46,11 +46,11 @@ def _is_header(row: Sequence[str]) -> bool:
     return not any(_NUMBER.fullmatch(cell) and not looks_dated(cell) for cell in row)
 
 
-def to_table(cells: pd.DataFrame, header: int, name: str) -> Table:
-    """`cells` holds every row as text, and its row at position `header` names the columns."""
+def to_table(cells: pd.DataFrame, header: int, names: Sequence[str], name: str) -> Table:
+    """`cells` holds every row as text, and its row at position `header` has the columns' `names`."""
     titles = int((cells.iloc[:header] != "").any(axis=1).sum()) if header else 0
     notes = (f"Skipped {counted(titles, 'row')} above the header of {name}.",) if titles else ()
-    body = cells.iloc[header + 1 :].set_axis(cells.iloc[header].tolist(), axis=1)
+    body = cells.iloc[header + 1 :].set_axis(list(names), axis=1)
     return Table(named(body, name), name, notes)
 
 

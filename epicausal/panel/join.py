@@ -75,13 +75,10 @@ def join(panels: list[xr.Dataset], timeless: list[Timeless], request: Request) -
         part = _laid(other, each.positions[kept], regions, times)
         joined, renamed = _beside(joined, part.drop_vars("population", errors="ignore") if each.is_shared else part)
         log += renamed
-        if not each.is_shared:
-            partners = zip(regions, each.positions[kept], strict=True)
-            sums -= {
-                region
-                for region, at in partners
-                if at >= 0 and other["region"].values[at] not in aggregates(other) and not _only_traits(other)
-            }
+        if not each.is_shared and not _only_traits(other):
+            partners = each.positions[kept]
+            whole = ~np.isin(other["region"].values, list(aggregates(other)))
+            sums -= set(regions[(partners >= 0) & whole[partners]])
     if dropped := int(np.count_nonzero(~kept)):
         log.append(f"Dropped {counted(dropped, 'region')} of {base.attrs['source']} that matched no other source.")
     return noted(_with_logs(joined, panels, sums), *log)

@@ -1,5 +1,6 @@
 """Cells to numbers: decimal and thousands marks, yes and no, and the codes for missing and suppressed values."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from epicausal.panel.log import counted
-from epicausal.panel.table import Labels, Table, labels
+from epicausal.panel.table import Labels, Table, labels, sample
 
 _DASHES = ("-", "--", "–", "—")
 MISSING = ("", "na", "n/a", "n.a.", "nan", "<na>", "null", "#n/a", "#nv", "missing", ".", "..", *_DASHES)
@@ -24,7 +25,7 @@ _SPELLING = {
     rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
     for mark, other in (".,", ",.")
 }
-_CLEAR_POINT = r"^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$"
+_CLEAR_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
 _TYPOGRAPHY = (("’", "'"), ("^[−–]([0-9])", r"-\1"), (r"^([0-9][0-9.,]*)-$", r"-\1"), (" %$", "%"))
 _SAMPLE = 200
 
@@ -66,8 +67,7 @@ def _plain(column: pd.Series, decimal: str | None) -> tuple[np.ndarray | None, s
         return column.to_numpy(dtype=float, na_value=np.nan), None
     if isinstance(column.dtype, pd.StringDtype):
         cells = pa.array(column)
-        sample = cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1))
-        pointed = decimal != "," and pc.any(pc.match_substring_regex(sample, _CLEAR_POINT)).as_py()
+        pointed = decimal != "," and any(map(_CLEAR_POINT.fullmatch, sample(column, _SAMPLE)))
         blank = pc.equal(cells, "")
         with suppress(pa.ArrowInvalid):
             stated = pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells

@@ -27,15 +27,13 @@ def period_columns(table: Table) -> list[str]:
     """The columns whose names are times, if they make a series and no column is plainly the time."""
     names = list(table.frame.columns)
     dated = [name for name in names if looks_dated(name)]
-    numbered = [name for name in names if re.fullmatch(r"(?i)(?:(?:week|wk|w|day)[ _]?)?\d{1,4}", name)]
     if len(dated) >= 3:
         return dated
+    numbered = [name for name in names if re.fullmatch(r"(?i)(?:(?:week|wk|w|day)[ _]?)?\d{1,4}", name)]
+    if not 5 <= len(numbered) < len(names):
+        return []
     others = table.but(frame=table.frame.drop(columns=numbered))
-    return (
-        numbered
-        if len(numbered) >= 5 and len(numbered) < len(names) and with_time(others, Request()).time is None
-        else []
-    )
+    return numbered if with_time(others, Request()).time is None else []
 
 
 def melt(table: Table, columns: Sequence[str], label: str, value: str) -> Table:
@@ -44,14 +42,16 @@ def melt(table: Table, columns: Sequence[str], label: str, value: str) -> Table:
     rows = np.tile(np.arange(len(frame)), len(columns))
     long = frame.drop(columns=[*columns, label, value], errors="ignore").astype("category").iloc[rows]
     long[label] = pd.Categorical.from_codes(np.repeat(np.arange(len(columns)), len(frame)), pd.Index(columns))
-    long[value] = pd.concat([frame[name] for name in columns]).array
+    # With names as text, pandas builds an index of them for each column.
+    unnamed = frame[list(columns)].set_axis(range(len(columns)), axis=1)
+    long[value] = pd.concat([column for _, column in unnamed.items()], ignore_index=True).array
     return table.but(frame=long)
 
 
 def from_period_columns(table: Table, value: str) -> Table:
     """Read a table that has a column for each period. Empty periods at the end, and empty rows, go."""
     columns = period_columns(table)
-    others = [name for name in table.frame.columns if name not in columns]
+    others = list(table.frame.columns.drop(columns))
     between = table.frame.columns[table.frame.columns.get_loc(columns[0]) : table.frame.columns.get_loc(columns[-1])]
     if odd := [
         name for name in between if name in others and re.search(r"\d", name) and not mentions(name, "total|column")
@@ -59,14 +59,19 @@ def from_period_columns(table: Table, value: str) -> Table:
         raise EpicausalError(
             f"The column '{odd[0]}' of {table.name} stands among dates, but is none. Correct its name."
         )
-    cells = pd.concat([table.frame[name] for name in columns], ignore_index=True)
-    filled = (cells.notna() & (cells != "")).to_numpy(dtype=bool).reshape(len(columns), -1).T
-    if not filled.any():
+    last = next((at for at in range(len(columns), 0, -1) if _filled(table.frame[columns[at - 1]]).any()), 0)
+    if not last:
         raise EpicausalError(f"{table.name} has no values under its dates. Check the file.")
-    last = int(np.flatnonzero(filled.any(axis=0))[-1]) + 1
     table = table.but(frame=table.frame.drop(columns=[*columns[last:], *filter(is_total, others)]))
-    table = keep_rows(table, filled.any(axis=1), "with no values")
-    return melt(table, columns[:last], "time", value).but(time="time")
+    long = melt(table, columns[:last], "time", value).frame
+    kept = _filled(long[value]).reshape(last, -1).any(axis=0)
+    return keep_rows(table, kept, "with no values").but(
+        frame=long if kept.all() else long[np.tile(kept, last)], time="time"
+    )
+
+
+def _filled(cells: pd.Series) -> np.ndarray:
+    return (cells.notna() & (cells != "")).to_numpy(dtype=bool)
 
 
 def value_name(table: Table, outcome: str | None) -> str:

@@ -36,7 +36,9 @@ def without_filler(table: Table) -> Table:
     """Drop blank rows and repeats of the header."""
     frame = table.frame
     suspects = np.arange(len(frame))
-    for name, column in frame.items():
+    # Numbers come first, since they rule out most rows at little cost.
+    for name in frame.columns[np.argsort([kind.kind == "O" for kind in frame.dtypes], kind="stable")]:
+        column = frame[name]
         cells = column if len(suspects) == len(frame) else column.iloc[suspects]
         filler = cells.isna()
         if column.dtype.kind == "O":

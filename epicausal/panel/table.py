@@ -70,6 +70,13 @@ def labels(column: pd.Series) -> Labels:
     return Labels(codes if len(texts) == len(cells) else merged[codes], texts)
 
 
+def sample(column: pd.Series, most: int = 50) -> list[str]:
+    """A few filled cells from all through the column, as text."""
+    # A slice with a step would first join all the pieces of an Arrow column.
+    cells = (column.array[at] for at in range(0, len(column), len(column) // most + 1))
+    return [text for text in map(as_text, cells) if text]
+
+
 def as_text(cell: Any) -> str:
     """A cell as a person would type it."""
     if isinstance(cell, str):

@@ -33,7 +33,7 @@ def read_workbook(content: bytes, name: str, request: Request) -> Table:
     title = titles[0] if len(titles) == 1 else _choose(sheets, name, request)
     rows = sheets[title]
     header = find_header(rows[:HEAD_ROWS], name)
-    table = to_table(pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), dtype=TEXT), header, name)
+    table = to_table(pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), dtype=TEXT), header, rows[header], name)
     return table.but(f"Read the sheet '{title}' of {name}.") if len(book.sheet_names) > 1 else table
 
 

@@ -93,11 +93,25 @@ def test_spellings_of_a_file(spelling, weekly, save, agrees):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "name"), [("cp1252", "São Paulo"), ("cp1251", "Москва"), ("cp932", "東京都"), ("utf-8", "C\ufffdte")]
+    ("encoding", "name"),
+    [("cp1252", "São Paulo"), ("cp1251", "Москва"), ("cp932", "東京都"), ("utf-8", "C\ufffdte"), ("utf-8", "Télimélé")],
 )
 def test_encodings(encoding, name, weekly, save):
     path = save(csv(weekly.replace("West", name)).encode(encoding))
     assert name in read_panel(path, encoding=encoding if encoding == "cp932" else None)["region"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1250", "latin-1", "utf-16-be"])
+def test_a_named_encoding_is_used_without_a_note(encoding, weekly, save):
+    panel = read_panel(save(csv(weekly.replace("West", "Köln")).encode(encoding)), encoding=encoding)
+    assert "Köln" in panel["region"]
+    assert not notes(panel)
+
+
+@pytest.mark.parametrize(("encoding", "cause"), [("utf-9", "no text encoding 'utf-9'"), ("utf-8", "not text in utf-8")])
+def test_a_wrong_encoding_is_named(encoding, cause, weekly, save):
+    with pytest.raises(ValueError, match=cause):
+        read_panel(save(csv(weekly.replace("West", "Köln")).encode("cp1252")), encoding=encoding)
 
 
 FRAMES = {
@@ -201,6 +215,14 @@ def test_counties_that_share_a_name(weekly):
 
 def test_one_region_in_two_spellings(weekly, agrees):
     agrees(read_panel(weekly.assign(region=weekly["region"].mask(weekly.index == 3, "NORTH "))), weekly)
+
+
+def test_spellings_that_share_a_period_stay_apart(weekly):
+    table = weekly.replace("West", "SOUTH")
+    table.loc[:9, "region"] = "north"
+    panel = read_panel(table)
+    assert list(panel["region"].values) == ["North", "SOUTH", "South"]
+    assert notes(panel) == ["Spellings that differ only in case or spacing were read as one region: 'North'."]
 
 
 def test_a_misspelt_region_is_pointed_out(weekly):
