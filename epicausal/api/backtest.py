@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from epicausal.api.data import Data, open_panel, open_vintages
+from epicausal.api.data import Data, open_panel, open_releases
 from epicausal.errors import EpicausalError
 from epicausal.files import PathLike, atomic_folder
 from epicausal.forecasting.backtests import Replay, replay
@@ -94,8 +94,7 @@ def backtest(
         raise EpicausalError(f"--origins must be a whole number of at least 1, not {origins}.")
     outcome = str(outcome)
     options = {"counts": [outcome], "step": step, **reading}
-    vintages = open_vintages(data, **options) or {}
-    panels = [vintages[day] for day in sorted(vintages)] or [open_panel(data, **options)]
+    panels = list((open_releases(data, **options) or {}).values()) or [open_panel(data, **options)]
     releases = [Series.of(panel, outcome) for panel in panels]
     truth = releases[-1]
     settings = Settings(horizon, method, scale, truth.week)
@@ -113,7 +112,7 @@ def backtest(
         "horizon": np.arange(1, horizon + 1),
         "region": truth.regions,
     }
-    scores = {name: (tuple(coords), np.concatenate([each[name] for each in found])) for name in found[0]}
+    scores = {name: (tuple(coords), np.concatenate([each.pop(name) for each in found])) for name in list(found[0])}
     details = {"outcome": outcome, "vintages": len(releases) > 1, "notes": notes(panels[-1])}
     result = Backtest(xr.Dataset(scores, coords), details)
     if out is not None:

@@ -8,19 +8,17 @@ from typing import Any, TypeAlias
 import pandas as pd
 import xarray as xr
 
-from epicausal.datasets import cards
-from epicausal.datasets.catalogue import CATALOGUE, Entry
+from epicausal.datasets.catalogue import CATALOGUE, entry_named
 from epicausal.datasets.load import load
 from epicausal.errors import EpicausalError, unknown_name
-from epicausal.files import PathLike, atomic_folder
+from epicausal.files import PathLike
 from epicausal.panel import notes as notes
-from epicausal.panel import saved
-from epicausal.panel.describe import describe
+from epicausal.panel.describe import describe_panel as describe_panel
 from epicausal.panel.groups import read_groups
 from epicausal.panel.log import noted
 from epicausal.panel.read import read, read_releases
 from epicausal.panel.request import make_request
-from epicausal.spreadsheet import write_csv
+from epicausal.panel.saved import write_panel as write_panel
 
 Source: TypeAlias = xr.Dataset | pd.DataFrame | PathLike
 Data: TypeAlias = Source | Sequence[Source] | None
@@ -39,7 +37,7 @@ def open_panel(data: Data, **options: Any) -> xr.Dataset:
     return read(_sources(data), request)
 
 
-def open_vintages(data: Data, **options: Any) -> dict[pd.Timestamp, xr.Dataset] | None:
+def open_releases(data: Data, **options: Any) -> dict[pd.Timestamp, xr.Dataset] | None:
     """The panel as it was known at each release, oldest first, or None if the data have no releases."""
     request = make_request(options)
     return read_releases(_sources(data), request)
@@ -62,42 +60,13 @@ def read_panel(data: Data, **options: Any) -> xr.Dataset:
 
 def load_dataset(name: str = "example", **options: Any) -> xr.Dataset:
     """A named data set as a weekly panel. Real ones are downloaded on first use. Options are those of `read_panel`."""
-    return open_panel(load(_entry(name)), **options)
-
-
-def write_panel(panel: xr.Dataset, path: PathLike) -> None:
-    """Write a panel and its log as .csv, .parquet or .nc."""
-    saved.write(panel, path)
+    return open_panel(load(entry_named(name)), **options)
 
 
 def check_target(path: PathLike, sources: Sequence[PathLike]) -> None:
     """Refuse to write a panel over one of its own sources."""
     if any(Path(path).resolve() == Path(source).resolve() for source in sources):
         raise EpicausalError(f"{path} is one of the sources. Give --out another name.")
-
-
-def describe_panel(panel: xr.Dataset) -> str:
-    """A panel's size, gaps and corrections, and how much each column varies between regions."""
-    return describe(panel)
-
-
-def describe_datasets(name: str | None = None) -> str:
-    """The list of named data sets, or the card of one."""
-    return cards.listing() if name is None else cards.card(_entry(name))
-
-
-def write_cards(folder: PathLike) -> None:
-    """Write a card for each data set, and the example as CSV."""
-    with atomic_folder(folder) as scratch:
-        for entry in CATALOGUE.values():
-            (scratch / f"{entry.name}.md").write_text(cards.card(entry) + "\n", encoding="utf-8")
-        write_csv(saved.to_frame(load_dataset("example").round(4)), scratch / "example.csv")
-
-
-def _entry(name: str) -> Entry:
-    if name not in CATALOGUE:
-        raise unknown_name("data set", name, CATALOGUE)
-    return CATALOGUE[name]
 
 
 def _sources(data: Data) -> list[Any]:

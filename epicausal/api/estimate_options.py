@@ -3,14 +3,16 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.panel.names import lookup, require
 from epicausal.panel.request import names_of
-from epicausal.study.build import Roles
+
+if TYPE_CHECKING:
+    from epicausal.study.build import Roles
 
 CHOICES = {"method": ("basis", "vae", "dynamo"), "scale": ("auto", "log", "linear")}
 LIMITS = {"delay": 26, "lags": 26, "horizon": 52, "seed": 2**32 - 1}
@@ -59,7 +61,9 @@ class Options:
         return {"counts": [self.outcome], "averaged": [self.treatment], "needed": needed}
 
     @property
-    def roles(self) -> Roles:
+    def roles(self) -> "Roles":
+        from epicausal.study.build import Roles
+
         mediators, covariates = self.mediators or (), self.covariates or ()
         return Roles(self.treatment, self.outcome, mediators, covariates, self.cluster, self.population)
 

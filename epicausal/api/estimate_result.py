@@ -1,4 +1,4 @@
-"""The result of `estimate`, and its storage."""
+"""The result of `estimate`, and its storage. The fitting code loads only where it is used, as a report needs none."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -11,12 +11,8 @@ import pandas as pd
 import xarray as xr
 
 from epicausal.api import storage
-from epicausal.api.analysis import analyse, study_of
 from epicausal.api.estimate_options import Options
-from epicausal.api.labelled import effects_frame
-from epicausal.api.what_if import policy_path, position, what_if
 from epicausal.effects.checks.record import Check
-from epicausal.effects.checks.run import run_checks
 from epicausal.effects.uncertain import Uncertain
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.files import PathLike, atomic_folder
@@ -24,8 +20,6 @@ from epicausal.parallel import one_thread, workers
 from epicausal.reporting import estimate_sentences, estimate_tables
 from epicausal.reporting.estimate_view import EstimateView
 from epicausal.spreadsheet import write_csv
-from epicausal.study.build import population_of
-from epicausal.study.drivers import filled
 from epicausal.svar.graph import DynamicGraph
 
 if TYPE_CHECKING:
@@ -86,10 +80,15 @@ class Estimate:
 
     def to_frame(self) -> pd.DataFrame:
         """The columns time, horizon, component, estimate, lower and upper."""
+        from epicausal.api.labelled import effects_frame
+
         return effects_frame(self.response)
 
     def check(self, *, jobs: int | None = None, scheduler: str | None = None) -> list[Check]:
         """Run every check, the slow ones too. The summary and any report then take them into account."""
+        from epicausal.api.analysis import analyse
+        from epicausal.effects.checks.run import run_checks
+
         if not any(check.name == "placebo" for check in self.checks):
             with workers(jobs, scheduler), one_thread():
                 self.checks = run_checks(analyse(self.panel, self.options, thorough=True)[0], self.options.seed)
@@ -103,6 +102,11 @@ class Estimate:
         treatment's lowest value. `shift` moves the path, or the observed one: -2 is two periods earlier.
         The path applies from `start` on, and sums run through `end`.
         """
+        from epicausal.api.analysis import study_of
+        from epicausal.api.what_if import policy_path, position, what_if
+        from epicausal.study.build import population_of
+        from epicausal.study.drivers import filled
+
         study = study_of(self.panel, self.options)[0]
         first, last = (position(study, time, "") for time in self.averted["time"].values[[0, -1]])
         first = first if start is None else position(study, start, "start")

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from epicausal.cli.options import Command, data_options, print_notes
+from epicausal.cli.options import data_options, print_notes, together
 from epicausal.cli.report import report_option, write_report
 
-_MODEL = (
+# `backtest` has these too.
+model_options = together(
     click.option("--outcome", metavar="COL", required=True, help="The column to forecast, such as new cases."),
     click.option("--horizon", metavar="N", default=4, show_default=True, help="How many periods ahead."),
     click.option(
@@ -32,13 +33,6 @@ _MODEL = (
         help="log is for counts and rates. auto uses it unless negative values are common.",
     ),
 )
-
-
-def model_options(command: Command) -> Command:
-    """Add the options that `forecast` and `backtest` share."""
-    for option in reversed(_MODEL):
-        command = option(command)
-    return command
 
 
 @click.command()

@@ -1,5 +1,7 @@
 """The `epicausal` command."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -38,3 +40,6 @@ def main() -> None:
 
     Try it on the built-in example: epicausal estimate --treatment policy --outcome cases
     """
+    # The libraries' imports make objects by the hundred thousand, which the collector would search again and again.
+    gc.set_threshold(30_000)
+    atexit.register(gc.freeze)

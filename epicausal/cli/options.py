@@ -1,13 +1,21 @@
 """What the commands that read data share."""
 
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any, TypeVar
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_READING = (
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """One decorator that adds several options, in their order."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+# Their keywords go straight to `read_panel`.
+reading_options = together(
     click.option("--region", metavar="COL", help="The column that names the regions, if it is not obvious."),
     click.option("--time", metavar="COL", help="The column of dates, weeks or period numbers, if it is not obvious."),
     click.option("--regions", metavar="NAMES", multiple=True, help="Keep these regions. Separate them with commas."),
@@ -28,23 +36,11 @@ _READING = (
 )
 
 
-def reading_options(command: Command) -> Command:
-    """Add the options whose keywords go straight to `open_panel`."""
-    for option in reversed(_READING):
-        command = option(command)
-    return command
-
-
-def data_options(command: Command) -> Command:
-    """Add the optional argument DATA, a file or a data set's name, and the reading options."""
-    return click.argument("data", required=False)(reading_options(command))
-
-
-def worker_options(command: Command) -> Command:
-    """Add the options that spread many fits over processes or a cluster."""
-    jobs = click.option("--jobs", type=int, metavar="N", help="Run many fits in N processes; -1 uses every core.")
-    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run them on this Dask cluster instead.")
-    return jobs(scheduler(command))
+data_options = together(click.argument("data", required=False), reading_options)
+worker_options = together(
+    click.option("--jobs", type=int, metavar="N", help="Run many fits in N processes; -1 uses every core."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run them on this Dask cluster instead."),
+)
 
 
 def print_notes(notes: Iterable[str]) -> None:

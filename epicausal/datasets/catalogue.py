@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from epicausal.errors import unknown_name
+
 _GITHUB = "https://raw.githubusercontent.com"
 _STEIGER = f"{_GITHUB}/zidatalab/causalcovid19/a351385e469700400f548bfef0a8f8703fd1eb0a/data"
 _CHERNOZHUKOV = f"{_GITHUB}/ubcecon/covid-impact/4302c30489d06416616ab7677d514cbb61bb81d6/cases_and_policies/data"
@@ -201,3 +203,10 @@ _ENTRIES = (
 )
 
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
+
+
+def entry_named(name: str) -> Entry:
+    """The data set of that name, or a refusal with the nearest."""
+    if name not in CATALOGUE:
+        raise unknown_name("data set", name, CATALOGUE)
+    return CATALOGUE[name]

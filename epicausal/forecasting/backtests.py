@@ -1,5 +1,6 @@
 """Forecasts from past origins, scored beside persistence."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,15 +32,17 @@ def replay(job: Replay) -> dict[str, Floats]:
     horizon, regions = job.settings.horizon, job.values.shape[1]
     monitor = Monitor.empty(regions, job.settings)
     truth = np.vstack([job.truth, np.full((horizon, regions), np.nan)])
-    scored = []
+    scored: dict[str, Floats] = defaultdict(lambda: np.empty((len(job.times), 2, horizon, regions)))
+    first = len(job.values) - len(job.times)
     for row, values in enumerate(track(job.values, len(job.values), "Backtesting")):
         monitor.update(values)
-        if row >= len(job.values) - len(job.times):
+        if row >= first:
             scale = monitor.scale
             naive = persistence(job.values[: row + 1], horizon, scale, PERSISTENCE_WEEKS * job.settings.week)
             quantiles = np.array([monitor.forecaster.quantiles(), naive])
             observed = np.broadcast_to(scale.usable(truth[row + 1 : row + 1 + horizon]), quantiles.shape[:-1])
             scores = {"observed": observed, "median": quantiles[..., MEDIAN], **score(quantiles, observed, scale.log)}
             comparable = ~np.isnan(scores["wis"]).any(0)
-            scored.append({name: np.where(comparable, values, np.nan) for name, values in scores.items()})
-    return {name: np.array([each[name] for each in scored]) for name in scored[0]}
+            for name, found in scores.items():
+                scored[name][row - first] = np.where(comparable, found, np.nan)
+    return dict(scored)

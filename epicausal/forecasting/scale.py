@@ -9,6 +9,7 @@ from epicausal.arrays import Floats
 SIGN_ROWS = 10
 ZERO_VARIANCE = 0.3
 CASES_IN_A_RATE = 300
+LEVEL_GROWTH = 0.02  # weekly log growth below which counts are about level
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import pandas as pd
 
 from epicausal.forecasting.forecaster import Forecaster
 from epicausal.forecasting.modeplait.generator import eigenvalues, sources
+from epicausal.forecasting.scale import LEVEL_GROWTH
 from epicausal.forecasting.shifts import Flag
 
 PHASES = {1: "rising", 0: "unclassified", -1: "falling"}
-LEVEL_GROWTH = 0.02  # weekly log growth below which counts are about level
 
 
 def shift_table(flags: Sequence[Flag], regions: np.ndarray, times: np.ndarray) -> pd.DataFrame:

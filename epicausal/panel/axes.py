@@ -20,7 +20,7 @@ REGION_WORDS = (
 _TIME_NAMES = (
     rf"time|t|period|(?:{DATE_WORDS}|{WEEK_WORDS}|day|month|time)(?:start|end|ending|beginning|index|number|num|no)?"
 )
-_VERSION_NAMES = ("asof", "referencedate", "vintage", "issuedate")
+_RELEASE_NAMES = ("asof", "referencedate", "vintage", "issuedate")
 _YEAR_NAMES = r"(?:iso|mmwr|epi|melde)?(?:year|yr|jahr|annee|ano)"
 
 
@@ -45,13 +45,13 @@ def _may_be_time(name: str) -> bool:
     return mentions(name, f"{DATE_WORDS}|{WEEK_WORDS}|time|period|day|month|yyyy\\w+")
 
 
-def with_version(table: Table, request: Request) -> Table:
+def with_release(table: Table, request: Request) -> Table:
     """The table with the column that dates its releases named, if it has one beside its time."""
     frame = table.frame
     for name in frame.columns:
-        if key(name) in _VERSION_NAMES and name != request.time and is_dated(frame[name]):
+        if key(name) in _RELEASE_NAMES and name != request.time and is_dated(frame[name]):
             timed = table.time or request.time or any(is_dated(frame[other]) for other in frame.columns.drop(name))
-            return table.but(version=name) if timed else table
+            return table.but(release=name) if timed else table
     return table
 
 
@@ -65,7 +65,7 @@ def with_time(table: Table, request: Request) -> Table:
             return table
         name = require(request.time, frame.columns)
         return _with_year(table, name) or table.but(time=name)
-    free = [name for name in frame.columns if name not in (request.region, table.version, *request.used)]
+    free = [name for name in frame.columns if name not in (request.region, table.release, *request.used)]
     dated = [name for name in free if is_dated(frame[name])]
     if dated:
         return table.but(time=_best_date(table, dated))
@@ -124,7 +124,7 @@ def combine(table: Table, parts: list[str], separator: str) -> pd.Series:
 def region_columns(table: Table, request: Request) -> list[str]:
     """The columns that may name regions: those called so, or else those that hold text."""
     frame = table.frame
-    free = [name for name in frame.columns if name not in (table.time, table.version, *request.used)]
+    free = [name for name in frame.columns if name not in (table.time, table.release, *request.used)]
     named = [
         name
         for name in free
@@ -153,7 +153,7 @@ def with_region(table: Table, request: Request) -> Table:
     if len(cells) == 1 and named:
         [(name, column)] = cells.items()
         return table.but(frame=table.frame.assign(**{name: column.as_column()}), region=name)
-    when = [labels(table.frame[name]) for name in (table.time, table.version) if name]
+    when = [labels(table.frame[name]) for name in (table.time, table.release) if name]
     if not cells or (not named and _distinct(*when) == len(table.frame)):
         return table
     told_apart = {name: _distinct(column, *when) for name, column in cells.items()}

@@ -40,7 +40,7 @@ def _own_share(values: np.ndarray) -> float:
     return float(np.sum(rest**2) / total)
 
 
-def describe(panel: xr.Dataset) -> str:
+def describe_panel(panel: xr.Dataset) -> str:
     """The summary that `epicausal panel` prints."""
     times, period = panel["time"].values, panel.attrs["period"]
     size = f"{counted(panel.sizes['region'], 'region')} and {counted(len(times), period)}"

@@ -5,7 +5,7 @@ import numpy as np
 from epicausal.errors import EpicausalError
 from epicausal.panel import reshape
 from epicausal.panel.adapters import adapt
-from epicausal.panel.axes import is_text, region_columns, with_region, with_time, with_version
+from epicausal.panel.axes import is_text, region_columns, with_region, with_release, with_time
 from epicausal.panel.log import listed
 from epicausal.panel.request import Request
 from epicausal.panel.rows import dated_rows, matching, without_filler, without_footnotes
@@ -25,7 +25,7 @@ def arrange(table: Table, request: Request, outcome: str | None) -> Table | Time
             table = table.but(f"{table.name} has a column for each period. Its values were read as '{value}'.")
     elif table.time is None and request.time is None and (schedule := as_schedule(table, request)):
         return schedule
-    table = with_time(with_version(table, request), request)
+    table = with_time(with_release(table, request), request)
     if table.time is None:
         return _without_time(table, request)
     table = dated_rows(table)
@@ -33,7 +33,7 @@ def arrange(table: Table, request: Request, outcome: str | None) -> Table | Time
         return reshape.from_region_columns(table, reshape.value_name(table, outcome))
     if table.region is None and (stacked := reshape.stacked_columns(table)) and stacked[1] not in request.used:
         places = [request.region] if request.region in table.frame else region_columns(table, request)
-        identifiers = [name for name in (*places, table.time, table.version) if name and name != stacked[0]]
+        identifiers = [name for name in (*places, table.time, table.release) if name and name != stacked[0]]
         table = reshape.spread(table, *stacked, identifiers)
     return with_region(table, request)
 

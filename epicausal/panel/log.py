@@ -1,9 +1,13 @@
 """The log of what was dropped or changed, which a panel carries in its attributes."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-import xarray as xr
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 def notes(panel: xr.Dataset) -> list[str]:

@@ -16,11 +16,11 @@ from epicausal.panel.join import join, stack
 from epicausal.panel.kinds import classify
 from epicausal.panel.layout import arrange
 from epicausal.panel.names import lookup
+from epicausal.panel.releases import as_released, release_days
 from epicausal.panel.request import Request
 from epicausal.panel.sources import open_source
 from epicausal.panel.table import Table
 from epicausal.panel.timeless import Timeless
-from epicausal.panel.versions import as_released, release_days
 from epicausal.panel.weekly import fit_to_roles
 
 Part = Table | Timeless | xr.Dataset

@@ -26,8 +26,8 @@ def to_frame(panel: xr.Dataset) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(whole.index[whole], "Int64"))
 
 
-def write(panel: xr.Dataset, path: PathLike) -> None:
-    """Write in the format that the file's ending names."""
+def write_panel(panel: xr.Dataset, path: PathLike) -> None:
+    """Write a panel and its log in the format that the file's ending names."""
     target = Path(path)
     ending = target.suffix.lower()
     if ending not in FORMATS:

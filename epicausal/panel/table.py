@@ -25,7 +25,7 @@ class Table:
     decimal: str | None = "."  # the decimal mark that is usual for the kind of file
     region: str | None = None
     time: str | None = None
-    version: str | None = None  # the column that dates each release of the data
+    release: str | None = None  # the column that dates each release of the data
     weeks: str | None = None
     week_date: str | None = None  # whether a weekly date is the `start` or the `end` of its week
     kinds: Mapping[str, Kind] = field(default_factory=dict)

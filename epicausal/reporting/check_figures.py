@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
+from epicausal.panel.log import counted
 from epicausal.reporting import estimate_sentences as words
 from epicausal.reporting.estimate_figures import effect_limits, effect_ticks
 from epicausal.reporting.estimate_view import EstimateView
@@ -52,7 +53,7 @@ def _variants(view: EstimateView, table: pd.DataFrame, ax: Axes) -> None:
 
 def _leads(view: EstimateView, table: pd.DataFrame, ax: Axes) -> None:
     period = view.summary["period"]
-    _forest(view, ax, [f"{count} {period}{'s' * (count > 1)} before" for count in table["periods before"]], table)
+    _forest(view, ax, [f"{counted(count, period)} before" for count in table["periods before"]], table)
     ax.set_xlabel("Change before the policy, with 95% interval", fontsize=9)
 
 

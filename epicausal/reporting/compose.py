@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from epicausal.panel.calendar import show
 from epicausal.panel.log import counted
-from epicausal.reporting import estimate_sections, outlook_sections
+from epicausal.reporting import estimate_sections, forecast_sections
 from epicausal.reporting import estimate_sentences as words
 from epicausal.reporting.document import (
     HALF,
@@ -28,22 +28,22 @@ from epicausal.reporting.document import (
 from epicausal.reporting.estimate_figures import effect
 from epicausal.reporting.estimate_tables import measure
 from epicausal.reporting.estimate_view import EstimateView
+from epicausal.reporting.forecast_sections import Forecast
 from epicausal.reporting.methods import source
-from epicausal.reporting.outlook_sections import Forecast
 
 
 def compose(views: Sequence[EstimateView], forecasts: Sequence[Forecast]) -> Document:
     """Page one is the estimate's, the comparison of several, or else the first forecast's."""
     if not views:
         first, *forecasts = forecasts
-        document = replace(forecast_page(first), body=outlook_sections.details(first))
+        document = replace(forecast_page(first), body=forecast_sections.details(first))
     elif len(views) == 1:
         document = replace(estimate_page(views[0]), body=estimate_sections.details(views[0]))
     else:
         document = _side_by_side(views)
     body = list(document.body)
     for forecast in forecasts:
-        sections = [*outlook_sections.opening(forecast), *outlook_sections.details(forecast)]
+        sections = [*forecast_sections.opening(forecast), *forecast_sections.details(forecast)]
         body += _chapter("The forecast", sections)
     return replace(document, body=body)
 
@@ -58,7 +58,7 @@ def estimate_page(view: EstimateView) -> Document:
 
 
 def forecast_page(forecast: Forecast) -> Document:
-    return Document(outlook_sections.question(forecast), source(forecast.details), outlook_sections.opening(forecast))
+    return Document(forecast_sections.question(forecast), source(forecast.details), forecast_sections.opening(forecast))
 
 
 def graph_page(description: str, graphs: Figure) -> Document:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import exp
 
 from epicausal.panel.log import counted
-from epicausal.reporting.units import HIGHEST, Interval, Summary, Units, amount, exact, sign
+from epicausal.reporting.units import HIGHEST, Interval, Summary, Units, amount, number, sign
 
 PARTS = ("behaviour", "transmission", "direct")
 
@@ -121,7 +121,7 @@ def totals(summary: Summary) -> list[str]:
     found, outcome = _within_reason(summary), quoted(summary["outcome"])
     held, observed = f"{quoted(summary['treatment'])} stays at {found['reference']:g}", found["observed"]
     path = f"a path where {held}{'' if compares_regions(summary) else ' and the earlier dynamics go on'}"
-    actual = f"{exact(observed)} observed {span(summary, found)}"
+    actual = f"{number(observed)} observed {span(summary, found)}"
     if found["estimate"] is None or found["lower"] is None:
         sentence = f"The data cannot tell what {outcome} would have totalled on {path}, against the {actual}."
     elif sign(found) == 0:

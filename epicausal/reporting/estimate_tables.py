@@ -9,7 +9,7 @@ import xarray as xr
 from epicausal.panel.calendar import show
 from epicausal.reporting import estimate_sentences as words
 from epicausal.reporting.estimate_view import EstimateView
-from epicausal.reporting.units import CANNOT_TELL, ENDS, HIGHEST, LIMITS, Interval, amount, exact, interval_of
+from epicausal.reporting.units import CANNOT_TELL, ENDS, HIGHEST, LIMITS, Interval, amount, interval_of, number
 
 ROWS, REGIONS = 7, 8
 WIDTH = 100
@@ -77,7 +77,7 @@ def region_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
     columns = {"observed": paths["observed"].sum("time", min_count=1), **columns}
     numbers = xr.Dataset(columns).to_dataframe().sort_values("observed", ascending=False, kind="stable").reset_index()
     rows = [
-        {"Region": row["region"], "Observed": exact(row["observed"]), "Difference": _difference(view, row)}
+        {"Region": row["region"], "Observed": number(row["observed"]), "Difference": _difference(view, row)}
         for row in numbers.dropna(subset="observed").head(REGIONS).to_dict("records")
     ]
     return pd.DataFrame(rows), numbers

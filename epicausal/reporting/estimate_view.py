@@ -9,7 +9,6 @@ import xarray as xr
 
 from epicausal.reporting.estimate_sentences import compares_regions
 from epicausal.reporting.units import Summary, Units
-from epicausal.study.design import changed
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,8 @@ class EstimateView:
         curve = self.response.sel(horizon=self.summary["horizon"], drop=True)
         if not self.single_switch:
             return curve
+        from epicausal.study.design import changed
+
         switch = changed(self.panel[self.summary["treatment"]].values).argmax()
         since = self.panel.indexes["time"].get_indexer(curve.indexes["time"]) - switch
         return curve.assign_coords(time=since).isel(time=np.flatnonzero(since >= 0))

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from epicausal.forecasting.tables import LEVEL_GROWTH
+from epicausal.forecasting.scale import LEVEL_GROWTH
 from epicausal.panel.calendar import show
 from epicausal.panel.log import counted
+from epicausal.reporting.units import number
 
 MOST_ROWS = 15
 LIKELY = 0.8
@@ -115,8 +116,3 @@ def backtest_sentences(summary: Mapping[str, Any]) -> list[str]:
 
 def score_table(table: pd.DataFrame) -> str:
     return table.dropna(axis="columns", how="all").to_string(index=False, float_format=number)
-
-
-def number(value: float) -> str:
-    """Whole from 100 up, and three significant digits below."""
-    return "missing" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

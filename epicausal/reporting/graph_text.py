@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from epicausal.panel.calendar import show
+
 MOST_ROWS = 20
 
 
 def period_label(time: Any) -> str:
-    value = np.asarray(time)
-    return str(np.datetime_as_string(value, "auto") if value.dtype.kind == "M" else value)
+    """`show`, for a time in any container."""
+    return show(np.asarray(time).flat[0])
 
 
 def edge_label(cause: str, effect: str, lag: int, settled: bool) -> str:

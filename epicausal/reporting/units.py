@@ -94,9 +94,9 @@ def interval_of(values: Mapping[Any, Any], name: str) -> dict[str, float]:
     return {end: float(values[name + limit]) for end, limit in zip(ENDS, LIMITS, strict=True)}
 
 
-def exact(observed: float) -> str:
-    """An observed total: whole from 100 up."""
-    return f"{observed:,.0f}" if abs(observed) >= 100 else f"{observed:.3g}"
+def number(value: float) -> str:
+    """Whole from 100 up, and three significant digits below."""
+    return "missing" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def amount(value: float, digits: int = 3) -> str:

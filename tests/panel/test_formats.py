@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_panel, open_vintages
+from epicausal.api.data import open_panel, open_releases
 
 
 def rows(path):
@@ -205,7 +205,7 @@ def test_each_vintage_is_that_dates_rows(shared):
     raw = pd.read_csv(path, dtype={"location": str}, parse_dates=["reference_date"]).query("location != 'US'")
     found = {
         day: (panel["value"].sum(), panel["value"].count())
-        for day, panel in open_vintages(path, counts=["value"]).items()
+        for day, panel in open_releases(path, counts=["value"]).items()
     }
     assert found == {day: (values.sum(), values.count()) for day, values in raw.groupby("reference_date")["value"]}
 

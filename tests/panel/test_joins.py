@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_panel, open_vintages, write_panel
+from epicausal.api.data import open_panel, open_releases, write_panel
 from epicausal.cli.main import main
 from epicausal.panel import notes
 from epicausal.spreadsheet import guard, unguard
@@ -96,11 +96,11 @@ def test_a_policy_that_ends_before_it_starts(weekly, save):
 def test_releases_hold_only_what_was_known(weekly, agrees):
     early = weekly[weekly["date"] < "2020-06-01"].assign(as_of="2020-06-02", cases=lambda each: each["cases"] // 2)
     table = pd.concat([weekly.assign(as_of="2020-10-01"), early])
-    vintages = open_vintages(table, counts=["cases"])
-    assert list(vintages) == [pd.Timestamp("2020-06-02"), pd.Timestamp("2020-10-01")]
-    agrees(vintages[pd.Timestamp("2020-06-02")], early)
+    releases = open_releases(table, counts=["cases"])
+    assert list(releases) == [pd.Timestamp("2020-06-02"), pd.Timestamp("2020-10-01")]
+    agrees(releases[pd.Timestamp("2020-06-02")], early)
     agrees(read_panel(table), weekly)
-    assert open_vintages(weekly) is None
+    assert open_releases(weekly) is None
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet", "nc"])

@@ -145,6 +145,13 @@ def test_the_commands_write_reports(panel, tmp_path, monkeypatch):
     assert "Simulated by epicausal" in page(tmp_path)
 
 
+def test_a_report_loads_no_fitting_code(result, tmp_path):
+    result.save(tmp_path / "result.nc")
+    code = "import sys, epicausal; epicausal.report(sys.argv[1], format='html')"
+    code += "; assert not {'epicausal.api.analysis', 'scipy.optimize', 'sklearn'} & set(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code, tmp_path], check=False).returncode == 0
+
+
 def test_text_output_loads_no_drawing_library():
     code = "import sys, epicausal.api.report; assert not {'matplotlib', 'jinja2', 'typst'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

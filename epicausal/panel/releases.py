@@ -10,11 +10,11 @@ from epicausal.panel.table import Table, labels
 
 def release_days(table: Table, request: Request) -> np.ndarray | None:
     """Each row's day of release. A column that mostly precedes the row's own time dates something else."""
-    if table.version is None or table.time is None:
+    if table.release is None or table.time is None:
         return None
     released, observed = (
         times.values[cells.codes]
-        for cells, times, _ in (read_time_column(table, name, request) for name in (table.version, table.time))
+        for cells, times, _ in (read_time_column(table, name, request) for name in (table.release, table.time))
     )
     return released if released.dtype == observed.dtype and np.mean(released >= observed) > 0.5 else None
 
@@ -25,6 +25,6 @@ def as_released(table: Table, released: np.ndarray, day: np.datetime64) -> Table
     frame = table.frame[known]
     cells = [labels(frame[name]).codes for name in (table.region, table.time) if name]
     newest = pd.Series(released[known]).groupby(cells).transform("max").to_numpy() == released[known]
-    note = f"{table.name} holds several releases in '{table.version}'. These are the data as of {day}."
+    note = f"{table.name} holds several releases in '{table.release}'. These are the data as of {day}."
     notes = [note] if released.min() < released.max() else []
-    return table.but(*notes, frame=frame[newest].drop(columns=table.version), version=None)
+    return table.but(*notes, frame=frame[newest].drop(columns=table.release), release=None)
