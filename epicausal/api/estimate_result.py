@@ -146,7 +146,7 @@ class Estimate:
         with atomic_folder(folder) as scratch:
             write_csv(self.to_frame(), scratch / "effects.csv")
             (scratch / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
-            titled_effect(self.view).figure.savefig(scratch / "effect.png")  # type: ignore[union-attr]
+            titled_effect(self.view).savefig(scratch / "effect.png")
             self.save(scratch / "result.nc")
 
     def save(self, path: PathLike) -> None:

@@ -57,13 +57,14 @@ class Forecast:
     @property
     def summary(self) -> dict[str, Any]:
         """The headline, in plain values."""
+        outlook = self.outlook
         return {
             **{name: self.details[name] for name in ("outcome", "period", "scale")},
             "method": self.details["options"]["method"],
             "horizon": self.quantiles.sizes["horizon"],
             "origin": show(self.history["time"].to_numpy()[-1]),
-            "regions": len(self.outlook),
-            "directions": {name: int(count) for name, count in self.outlook["direction"].value_counts().items()},
+            "regions": len(outlook),
+            "directions": {name: int(count) for name, count in outlook["direction"].value_counts().items()},
             "regime": int(self.history["regime"][-1]),
             "shifts": len(self.shifts),
             "new_shifts": len(self.new_shifts),
@@ -129,11 +130,13 @@ class Forecast:
 
     def write(self, folder: PathLike) -> None:
         """Write forecast.csv, shifts.csv, modes.csv, forecast.png and forecast.nc: all of them, or none."""
+        from epicausal.reporting.style import laid_out
+
         with atomic_folder(folder) as scratch:
             write_csv(self.to_frame(), scratch / "forecast.csv")
             write_csv(self.shifts, scratch / "shifts.csv")
             write_csv(self.modes, scratch / "modes.csv")
-            self.figure().savefig(scratch / "forecast.png")
+            laid_out(self.figure()).savefig(scratch / "forecast.png")
             self.save(scratch / "forecast.nc")
 
     def write_hub(self, path: PathLike, target: str = hub.TARGET) -> None:

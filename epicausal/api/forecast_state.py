@@ -17,7 +17,7 @@ from epicausal.files import PathLike
 from epicausal.forecasting.monitor import Settings
 from epicausal.forecasting.run import Run
 from epicausal.forecasting.series import Series, extended
-from epicausal.forecasting.shifts import Flag
+from epicausal.forecasting.shifts import Flag, flag_array
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def write_state(path: PathLike, series: Series, run: Run) -> None:
         {
             "observed": (("time", "region"), series.values),
             "regime": ("time", run.regimes),
-            "flags": (("flag", "field"), np.array(run.flags, dtype=float).reshape(-1, len(Flag._fields))),
+            "flags": (("flag", "field"), flag_array(run.flags)),
         },
         {"time": series.times, "field": list(Flag._fields)},
     )

@@ -8,8 +8,10 @@ TINY = 1e-100
 
 
 def push(rows: Floats, newest: Floats) -> None:
-    """Put `newest` first in `rows`, in place, and drop the oldest."""
-    rows[1:] = rows[:-1]
+    """Put `newest` first in the contiguous `rows`, in place, and drop the oldest."""
+    # numpy moves overlapping memory without a copy only in one dimension.
+    flat = np.frombuffer(rows.data)
+    flat[newest.size :] = flat[: -newest.size]
     rows[0] = newest
 
 

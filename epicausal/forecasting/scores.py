@@ -36,12 +36,13 @@ def persistence(values: Floats, horizon: int, scale: Scale, memory: int) -> Floa
 
     Around it lie the region's own changes over each horizon in the last `memory` periods, taken with both signs.
     """
-    filled = pd.DataFrame(scale.forward(values[-memory - horizon :])).ffill().to_numpy()
-    spreads = np.zeros((horizon, filled.shape[1], len(LEVELS)))
+    filled = np.ascontiguousarray(pd.DataFrame(scale.forward(values[-memory - horizon :])).ffill().T)
+    regions, periods = filled.shape
+    spreads = np.zeros((horizon, regions, len(LEVELS)))
     for ahead in range(1, horizon + 1):
-        reach = min(ahead, len(filled) - 1)
-        sizes = np.sort(np.abs(filled[reach:] - filled[: len(filled) - reach]), axis=0)
-        count = (~np.isnan(sizes)).sum(0)
-        places = (np.abs(2 * LEVELS - 1)[:, None] * count).astype(int)
-        spreads[ahead - 1] = np.take_along_axis(sizes, places, axis=0).T * np.sign(LEVELS - 0.5)
-    return scale.back(filled[-1][:, None] + spreads)
+        reach = min(ahead, periods - 1)
+        sizes = np.abs(filled[:, reach:] - filled[:, : periods - reach])
+        sizes.sort()
+        places = (np.abs(2 * LEVELS - 1) * (~np.isnan(sizes)).sum(1, keepdims=True)).astype(int)
+        spreads[ahead - 1] = np.take_along_axis(sizes, places, axis=1) * np.sign(LEVELS - 0.5)
+    return scale.back(filled[:, -1:] + spreads)

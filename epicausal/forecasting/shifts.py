@@ -1,7 +1,8 @@
 """Shifts in each region's growth: a bend in the line through its recent weekly levels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,11 @@ class Flag(NamedTuple):
     onset: int
     growth_before: float
     growth_after: float
+
+
+def flag_array(flags: Sequence[Flag]) -> Floats:
+    """The flags as (flags, fields)."""
+    return np.fromiter(chain.from_iterable(flags), float).reshape(-1, len(Flag._fields))
 
 
 @dataclass(frozen=True)

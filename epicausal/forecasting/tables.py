@@ -8,14 +8,14 @@ import pandas as pd
 from epicausal.forecasting.forecaster import Forecaster
 from epicausal.forecasting.modeplait.generator import eigenvalues, sources
 from epicausal.forecasting.scale import LEVEL_GROWTH
-from epicausal.forecasting.shifts import Flag
+from epicausal.forecasting.shifts import Flag, flag_array
 
 PHASES = {1: "rising", 0: "unclassified", -1: "falling"}
 
 
 def shift_table(flags: Sequence[Flag], regions: np.ndarray, times: np.ndarray) -> pd.DataFrame:
     """One row for each flag, oldest first."""
-    region, step, onset, before, after = np.array(flags, dtype=float).reshape(-1, len(Flag._fields)).T
+    region, step, onset, before, after = flag_array(flags).T
     columns = {
         "region": pd.array(regions[region.astype(int)], dtype=str),
         "time": times[step.astype(int)],

@@ -8,12 +8,26 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
 
 from epicausal.reporting import estimate_sentences as words
 from epicausal.reporting.estimate_tables import components
 from epicausal.reporting.estimate_view import EstimateView
 from epicausal.reporting.graph_figures import plot_graph
-from epicausal.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, RED, key, label, styled, time_axis
+from epicausal.reporting.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    RED,
+    key,
+    label,
+    laid_out,
+    new_figure,
+    styled,
+    time_axis,
+)
 from epicausal.reporting.units import HIGHEST, LIMITS, Units
 
 COLOURS = {"total": BLUE, "indirect": GREEN, "direct": ORANGE}
@@ -147,12 +161,12 @@ KINDS: dict[str, Callable[[EstimateView, Axes], None]] = {
 }
 
 
-def titled_effect(view: EstimateView) -> Axes:
+def titled_effect(view: EstimateView) -> Figure:
     """The curve under its headline, so that the picture cannot travel without its caveats."""
-    ax = styled(size=(7.5, 4.8))
-    effect(view, ax)
-    ax.figure.suptitle(label(words.headline(view.summary), 92, lines=8), x=0.015, ha="left", fontsize=10)
-    return ax
+    figure = new_figure(7.5, 4.8)
+    effect(view, styled(figure.add_subplot()))
+    figure.suptitle(label(words.headline(view.summary), 92, lines=8), x=0.015, ha="left", fontsize=10)
+    return laid_out(figure)
 
 
 def effect_limits(units: Units, estimates: np.ndarray, lowest: float, highest: float) -> tuple[float, float]:

@@ -55,15 +55,14 @@ def find_graph(innovations: Floats) -> tuple[Floats, Floats]:
 def ica_order(standard: Floats) -> Ints:
     """ICA-LiNGAM: the order, causes first, in which the ICA demixing matrix is nearest to triangular."""
     from scipy.optimize import linear_sum_assignment
-    from sklearn.decomposition import fastica
+    from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
     values, vectors = np.linalg.eigh(standard.T @ standard / len(standard))
     whitening = vectors / np.sqrt(values) @ vectors.T
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        rotation = fastica(standard @ whitening, whiten=False, w_init=np.eye(len(values)), max_iter=6, tol=1e-2)[1]
-    demixing = rotation @ whitening
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        ica = FastICA(whiten=False, w_init=np.eye(len(values)), max_iter=6, tol=1e-2).fit(standard @ whitening)
+    demixing = ica.components_ @ whitening
     sources, variables = linear_sum_assignment(-np.log(np.abs(demixing) + 1e-12))
     strength = demixing[sources[np.argsort(variables)]] ** 2
     strength /= np.diag(strength)[:, None]
