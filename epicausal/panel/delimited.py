@@ -38,7 +38,7 @@ def read_delimited(content: bytes, name: str, encoding: str | None) -> Table:
     if width == len(names) + 1 and [row[:1] for row in body[:2]] == [["1"], ["2"]]:
         # R writes row numbers without a name above them.
         names = ["", *names]
-    if '"' in text:
+    if '"' in text and len(cells) < _count_lines(text):
         _check_quotes(cells, separator, name)
     beyond = pd.Series(False, cells.index)
     for excess in cells.columns[len(names) :]:
@@ -132,6 +132,10 @@ def _cells(text: str, separator: str, width: int, header: int) -> tuple[pd.DataF
     rest = pd.DataFrame(fitted, list(rows), [*columns, "excess"], dtype=TEXT)
     short = [number for number, row in rows.items() if number > header + 1 and 1 < len(row) < width]
     return pd.concat([regular, rest]).fillna("").sort_index(), short
+
+
+def _count_lines(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n") + (text[-1] not in "\r\n")
 
 
 def _check_quotes(cells: pd.DataFrame, separator: str, name: str) -> None:
