@@ -1,6 +1,7 @@
-"""Forecasts of influenza and COVID-19, and speed on 3,100 regions. The last three parts need statsforecast.
+"""Forecasts of influenza and COVID-19, and speed on 3,100 regions. The last four parts need statsforecast.
 
 python benchmarks/forecasting.py [--data DIR] [flusight] [covid] [sizes] [flusight_peers] [covid_peers] [speed]
+                                 [by_origin]
 """
 
 import tracemalloc
@@ -116,8 +117,8 @@ def timed(task):
     return task(), process_time() - start
 
 
-def simulated(regions, weeks):
-    return simulate_epidemic(Scenario(states=regions, weeks=weeks), seed=0).panel[["cases"]]
+def simulated(regions, weeks, seed=0):
+    return simulate_epidemic(Scenario(states=regions, weeks=weeks), seed).panel[["cases"]]
 
 
 def speed(_folder, regions=3100, weeks=150, sampled=10):
@@ -141,6 +142,21 @@ def speed(_folder, regions=3100, weeks=150, sampled=10):
     print(compared(rolling, np.array([counts[t + 1 : t + 1 + HORIZON, few] for t in origins])).round(3).to_string())
 
 
+def by_origin(_folder, seeds=range(401, 413), weeks=(60, 90, 120, 135, 150), sampled=50):
+    """WIS as a share of AutoETS's, at single origins of many epidemics."""
+    rivals = {"AutoETS, counts": statsforecast("AutoETS", False), "AutoETS, log": statsforecast("AutoETS", True)}
+    ratios = {}
+    for seed in seeds:
+        counts = simulated(3100, weeks[-1] + HORIZON, seed)["cases"].transpose("time", "region").to_numpy()
+        few = counts[:, ::sampled]
+        for week, ours in zip(weeks, streamed(counts[: weeks[-1]], np.array(weeks) - 1), strict=True):
+            forecasts = {name: peer(few[:week], HORIZON) for name, peer in rivals.items()}
+            wis = compared({"combined": ours[:, ::sampled], **forecasts}, few[week : week + HORIZON])["wis"]
+            ratios[week, seed] = np.log(wis["combined"] / wis[list(rivals)])
+    print(f"Geometric mean and range over {len(seeds)} epidemics")
+    print(np.exp(pd.DataFrame(ratios).T.groupby(level=0).agg(["mean", "min", "max"])).round(2).to_string())
+
+
 def sizes(_folder):
     counts = simulated(3100, 150)["cases"].transpose("time", "region").to_numpy()
     ec.forecast(outcome="cases")  # loads the libraries
@@ -156,4 +172,4 @@ def sizes(_folder):
 
 
 if __name__ == "__main__":
-    run([flusight, covid, sizes, flusight_peers, covid_peers, speed], __doc__)
+    run([flusight, covid, sizes, flusight_peers, covid_peers, speed, by_origin], __doc__)
