@@ -108,4 +108,4 @@ def _varies(values: Floats) -> bool:
     if not np.isfinite(values).any() or np.nanmin(values) == np.nanmax(values):
         return False
     alone = Problem(values[..., None], *np.zeros((2, 1, 1, 1), dtype=bool))
-    return bool(Smoother.splines(alone, 1).cleared(alone.causes).std() > 1e-6)
+    return bool(Smoother.splines(alone, 1).clear(alone.causes).std() > 1e-6)

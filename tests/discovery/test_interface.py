@@ -135,7 +135,7 @@ def test_refusals(options, message):
         ec.discover(make_frame(), **options)
 
 
-@pytest.mark.parametrize(("shape", "message"), [((30, 41), "limit is 40"), ((20_001, 2), "limit is 20,000")])
+@pytest.mark.parametrize(("shape", "message"), [((30, 41), "limit is 40"), ((50_001, 2), "limit is 50,000")])
 def test_input_past_a_limit_is_refused(shape, message):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=shape)).add_prefix("x").rename_axis("time")
     with pytest.raises(ec.EpicausalError, match=message):

@@ -7,12 +7,14 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
+from scipy.signal import lfilter
 from sklearn.linear_model import Lasso
 
 from epicausal.svar.constraints import acyclic_part, cyclicity
+from epicausal.svar.discovery.discounts import Discounts
 from epicausal.svar.discovery.families import Families
+from epicausal.svar.discovery.fixed_effects import FixedEffects
 from epicausal.svar.discovery.lagrangian import constrained_lasso
-from epicausal.svar.discovery.noise import crowding, unevenness
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.rules import Rules
 from epicausal.svar.discovery.smoothing import Smoother
@@ -45,8 +47,25 @@ def test_spline_fit_is_least_squares_with_dummies_and_no_lag_bridges_a_gap(regio
         now[:, 0], np.hstack([now[:, [1]] * terms[:, :3], before[:, [0]] * terms[:, :2], nuisance])
     ).fit()
     assert families.fit(0, family).squares == pytest.approx(reference.ssr, rel=1e-7)
-    assert families.residuals(0, family)[region, period] == pytest.approx(reference.resid, abs=1e-6)
+    assert families.residuals(0, family)[region, period, 0] == pytest.approx(reference.resid, abs=1e-6)
     assert families.fit(0, family[:1]).costs[3, 1] == pytest.approx(families.fit(0, family).cost, rel=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(14, 6), (6, 14)])
+@pytest.mark.parametrize("parts", [1, 2])
+def test_fixed_effects_are_those_of_dummies_in_a_panel_with_gaps_or_in_separate_parts(shape, parts):
+    rng = np.random.default_rng(0)
+    present = (rng.random(shape) > 0.15) & (np.indices(shape).sum(axis=0) % parts == 0)
+    present[2] = present[:, 3] = False
+    region, period = np.nonzero(present)
+    values = rng.normal(size=(*shape, 2)) * present[..., None]
+    dummies = np.hstack([np.eye(shape[0])[region], np.eye(shape[1])[period]])
+    reference = values[present] - dummies @ np.linalg.lstsq(dummies, values[present])[0]
+
+    values -= present[..., None] * values.sum(axis=0) / present.sum(axis=0).clip(1)[:, None]
+    FixedEffects(present).clear(values)
+    assert values[present] == pytest.approx(reference, abs=1e-10)
+    assert not values[~present].any()
 
 
 def test_local_fit_and_its_held_out_errors_are_weighted_least_squares():
@@ -97,9 +116,31 @@ def test_acyclic_part_keeps_one_direction_of_every_pair_and_the_strongest_edge(s
     assert kept.flat[strength.argmax()]
 
 
-def test_variance_factors_recover_the_cluster_size_and_the_shared_volatility():
+def discounts_of(noise, regressor):
+    found = Discounts.of(noise, regressor[..., None], np.ones(noise.shape, dtype=bool))
+    return found.unevenness[0], found.dependence[0]
+
+
+def test_discounts_recover_the_cluster_size_and_the_shared_volatility():
     noise, regressor = np.random.default_rng(0).normal(size=(2, 40, 400))
-    assert crowding(noise, regressor) == pytest.approx(1, abs=0.1)
-    assert crowding(noise.repeat(6, axis=0), regressor.repeat(6, axis=0)) == pytest.approx(6, rel=0.1)
+    assert discounts_of(noise, regressor) == pytest.approx((1, 1), abs=0.1)
+    assert discounts_of(noise.repeat(6, axis=0), regressor.repeat(6, axis=0))[1] == pytest.approx(6, rel=0.1)
     loud = np.arange(400) < 100
-    assert unevenness(noise * loud, regressor * loud, np.ones((40, 400), dtype=bool)) == pytest.approx(4, rel=0.15)
+    assert discounts_of(noise * loud, regressor * loud)[0] == pytest.approx(4, rel=0.15)
+
+
+@pytest.mark.parametrize(("regions", "periods", "tolerance"), [(30, 12, 1e-9), (30, 3000, 1e-9), (3000, 30, 0.06)])
+def test_discounts_match_their_definitions_whatever_the_order_of_the_regions(regions, periods, tolerance):
+    rng = np.random.default_rng(0)
+    shocks = rng.normal(size=(2, regions, periods)) + rng.normal(size=(2, 3, periods)).repeat(regions // 3, axis=1) / 4
+    noise, regressor = lfilter([1], [1, -0.7], shocks) * rng.lognormal(0, 0.7, (regions, 1))
+    unevenness = np.mean((noise * regressor) ** 2) / np.mean(noise**2) / np.mean(regressor**2)
+    later = [noise[:, offset:] * regressor[:, :-offset] for offset in range(1, min(periods // 2, 9))]
+    crowding = sum(each.sum(axis=0).var() for each in later) / sum(each.var(axis=1).sum() for each in later)
+    lingering = np.sum((noise @ regressor.T) ** 2) / np.sum(noise**2 @ (regressor**2).T)
+
+    found = discounts_of(noise, regressor)
+    assert found[0] == pytest.approx(unevenness, rel=1e-9)
+    assert found[1] == pytest.approx(max(crowding, 1) * lingering, rel=tolerance)
+    shuffled = rng.permutation(regions)
+    assert discounts_of(noise[shuffled], regressor[shuffled]) == pytest.approx(found, rel=1e-9)

@@ -33,7 +33,7 @@ def screen(problem: Problem, lags_given: bool) -> Screen:
     features = problem.with_history(np.concatenate([scores[..., None], waves], axis=3).reshape(*scores.shape[:2], -1))
     # A curved link also moves its effect's mean as it strengthens.
     smoother = Smoother.splines(replace(problem, intercept_terms=max(problem.intercept_terms, TERMS)), TERMS)
-    families = Families(problem, smoother, features=problem.centred(features))
+    families = Families(problem, smoother, features=problem.centre(features.copy("F")))
     search = OrderSearch(families)
     order = search.best_order()
 
@@ -41,7 +41,7 @@ def screen(problem: Problem, lags_given: bool) -> Screen:
     for effect, selected in enumerate(families.graph(order)):
         parents = confirmed(families, effect, selected)
         support.reshape(-1, problem.variables)[parents.causes, effect] = parents.support
-        effects[..., effect] = families.fitted(effect, parents.family, features) + parents.residuals
+        effects[..., effect] = np.vecdot(features, families.weights(effect, parents.family)) + parents.residuals
     if not lags_given:
         return screen(problem.with_lags(problem.fewest_lags(support)), lags_given=True)
     return Screen(problem, support, search.settled(order), problem.with_history(scores), effects)

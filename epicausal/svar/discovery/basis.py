@@ -1,6 +1,7 @@
 """Sparse graphs whose weights are penalised splines in time."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -34,36 +35,43 @@ class SplineFit:
         return max((terms for parents in self.parents for _, terms in parents.family), default=0)
 
 
-def fit_basis(problem: Problem) -> Found:
+class Splines:
+    """A problem's regressions on one basis, by default the smallest. Each order is fitted once."""
+
+    def __init__(self, problem: Problem, size: int | None = None) -> None:
+        self.problem, self.size = problem, size or sizes(problem)[0]
+        self._fits: dict[Order, SplineFit] = {}
+
+    @cached_property
+    def families(self) -> Families:
+        return Families(self.problem, Smoother.splines(self.problem, self.size))
+
+    def fit(self, order: Order | None = None) -> SplineFit:
+        """The fit in `order`, or in a first guess at it."""
+        order = order or first_order(self.families)
+        if order not in self._fits:
+            self._fits[order] = _fit_order(self.families, order)
+        return self._fits[order]
+
+
+def fit_basis(splines: Splines) -> Found:
     """Search for the order, and double the basis for as long as some edge uses nearly all of it."""
+    problem = splines.problem
     for size in sizes(problem):
-        families = Families(problem, Smoother.splines(problem, size))
-        search = OrderSearch(families)
+        splines = splines if size == splines.size else Splines(problem, size)
+        search = OrderSearch(splines.families)
         order = search.best_order()
-        settled = search.settled(order)
-        fit = fit_order(families, order)
-        if fit.longest < 0.7 * size:
+        if splines.fit(order).longest < 0.7 * size:
             break
-    paths, settled = fit_by_stretch(
-        problem, order, settled, lambda each: (fit if each == order else fit_order(families, each)).paths
-    )
-    return paths.found(problem, settled, {"basis_size": families.size})
+    paths, settled = fit_by_stretch(problem, order, search.settled(order), lambda each: splines.fit(each).paths)
+    return paths.found(problem, settled, {"basis_size": splines.size})
 
 
-def spline_families(problem: Problem) -> Families:
-    """Regressions on the smallest basis."""
-    return Families(problem, Smoother.splines(problem, sizes(problem)[0]))
-
-
-def quick_fit(problem: Problem, order: Order | None = None) -> SplineFit:
-    """A fit on the smallest basis, in `order` or in a first guess at it."""
-    families = spline_families(problem)
-    return fit_order(families, order or first_order(families))
-
-
-def choose_lags(problem: Problem) -> Problem:
-    """Cut the lags back to the deepest that has an edge. That does not depend on the same-period order."""
-    return problem.with_lags(problem.fewest_lags(quick_fit(problem).paths.support[0]))
+def choose_lags(problem: Problem, given: bool) -> Splines:
+    """Unless they are `given`, cut the lags back to the deepest that has an edge. Any same-period order shows it."""
+    splines = Splines(problem)
+    lags = problem.lags if given else problem.fewest_lags(splines.fit().paths.support[0])
+    return splines if lags == problem.lags else Splines(problem.with_lags(lags))
 
 
 def choose_intercept(problem: Problem) -> Problem:
@@ -79,7 +87,7 @@ def choose_intercept(problem: Problem) -> Problem:
     order: Order = ()
     for terms in INTERCEPT_SIZES:
         if terms == 1 or terms * ROWS_PER_TERM <= rows:
-            families = spline_families(replace(problem, intercept_terms=terms))
+            families = Splines(replace(problem, intercept_terms=terms)).families
             order = order or first_order(families)
             fits = [families.fit(*each) for each in enumerate(families.graph(order))]
             costs[terms] = [rows * np.log(fit.squares) + fit.penalty + terms * price for fit in fits]
@@ -95,14 +103,14 @@ def sizes(problem: Problem) -> list[int]:
     return sorted({int(np.clip(largest, 1, size)) for size in SIZES})
 
 
-def fit_order(families: Families, order: Order) -> SplineFit:
+def _fit_order(families: Families, order: Order) -> SplineFit:
     """Choose and fit each variable's parents. In a panel with lags, correct the bias from region effects in turns."""
     problem = families.problem
     fit = _fit_families(families, order)
     for _ in range(CORRECTIONS if problem.is_panel and problem.lags else 0):
-        residuals = np.dstack([parents.residuals for parents in fit.parents])
-        families.correct(*short_panel_bias(families, fit.paths.weights[:-1], residuals))
-        last, fit = fit, _fit_families(families, order)
+        squares = np.column_stack([np.vecdot(parents.residuals.T, parents.residuals.T) for parents in fit.parents])
+        corrected = families.corrected(*short_panel_bias(families, fit.paths.weights[:-1], squares))
+        last, fit = fit, _fit_families(corrected, order)
         if np.abs((fit.paths.weights - last.paths.weights).mean(axis=0)).max() < CONVERGED:
             break
     return fit
@@ -126,11 +134,12 @@ def _smooth(families: Families, effect: int, parents: Parents) -> tuple[Floats, 
     gram, cross = families.gram[0][np.ix_(chosen, chosen)], families.cross[0, chosen, effect]
     # REML would chase uneven or shared noise, so it is told of fewer rows than there are.
     rows = smoother.free_rows
-    told = min(max(rows / np.mean(parents.unevenness * parents.dependence), 2 * len(chosen)), rows)
+    told = min(max(rows / np.mean(parents.discounts.total), 2 * len(chosen)), rows)
     fit = fit_penalised(gram, cross, families.totals[0, effect], told, blocks)
     freedom = fit.freedom + rows - told
 
-    scores = smoother.cleared(families.features[..., parents.causes]) * parents.residuals[..., None]
+    scores = smoother.clear(families.features.T[parents.causes].T)
+    scores *= parents.residuals[..., None]
     robust = fit.inverse @ smoother.products(scores)[0] @ fit.inverse * smoother.present.sum()
     covariances = np.stack([fit.variance * fit.freedom * fit.inverse, robust]) / freedom
     terms = spline_basis(smoother.present.shape[1], size, 1)

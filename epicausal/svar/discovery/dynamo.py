@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from epicausal.svar.discovery.basis import quick_fit
 from epicausal.svar.discovery.edges import Paths, confirmed
 from epicausal.svar.discovery.families import Order
 from epicausal.svar.discovery.problem import Found
@@ -17,7 +16,7 @@ def fit_dynamo(windows: Windows) -> Found:
     offset = np.arange(len(nearest)) - windows.targets()[nearest]
 
     def fit(order: Order) -> Paths:
-        paths, splines = Paths.empty(problem), quick_fit(problem, order)
+        paths, splines = Paths.empty(problem), windows.splines.fit(order)
         effects, chosen = responses(problem, splines), splines.parents
         if not problem.is_panel:
             chosen = [confirmed(search.families, *each) for each in enumerate(search.families.graph(order))]

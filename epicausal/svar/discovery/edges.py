@@ -8,8 +8,8 @@ from scipy.special import erf, expit
 
 from epicausal.arrays import Floats, Mask
 from epicausal.svar.constraints import acyclic_part
+from epicausal.svar.discovery.discounts import Discounts, wandering
 from epicausal.svar.discovery.families import Families, Family, without
-from epicausal.svar.discovery.noise import crowding, lingering, unevenness, wandering
 from epicausal.svar.discovery.problem import Found, Problem
 
 # An edge is shown where its weight is `CLEAR` standard errors from zero, in runs of periods that reach `PEAK`.
@@ -19,12 +19,11 @@ PEAK = 3.0
 
 @dataclass(frozen=True)
 class Parents:
-    """One variable's parents. `support` is the probability of each, and the two factors inflate its variance."""
+    """One variable's parents. `support` is the probability of each."""
 
     family: Family
     support: Floats  # (parent,)
-    unevenness: Floats  # (parent,)
-    dependence: Floats  # (parent,)
+    discounts: Discounts
     residuals: Floats  # (region, period)
 
     @property
@@ -48,7 +47,7 @@ class Paths:
     def put(self, effect: int, parents: Parents, weights: Floats, errors: Floats) -> None:
         """`weights` and `errors` are (period + 1, parent), and the errors take rows to be independent."""
         self.weights[:, parents.causes, effect] = weights
-        self.errors[:, parents.causes, effect] = errors * np.sqrt(parents.dependence)
+        self.errors[:, parents.causes, effect] = errors * np.sqrt(parents.discounts.dependence)
         self.support[:, parents.causes, effect] = parents.support
 
     def take(self, other: "Paths", periods: slice) -> None:
@@ -73,19 +72,17 @@ def confirmed(families: Families, effect: int, family: Family) -> Parents:
     problem = families.problem
     required = problem.required.reshape(-1, problem.variables)[:, effect]
     while True:
-        residuals = families.residuals(effect, family)
-        margins, uneven, dependent = np.zeros((3, len(family)))
-        shortened = []
-        for place, (cause, terms) in enumerate(family):
-            rest = without(family, cause)
-            carried = families.residuals(effect, rest) - residuals
-            uneven[place] = unevenness(residuals, carried, problem.present)
-            dependent[place] = crowding(residuals, carried) * lingering(residuals, carried)
+        rests = [without(family, cause) for cause, _ in family]
+        rows = families.residuals(effect, family, rests)
+        residuals, discounts = rows[..., 0].copy("F"), Discounts.of(rows[..., 0], rows[..., 1:], problem.present)
+        del rows  # it is as large as the causes
+        margins, shortened = np.zeros(len(family)), []
+        for place, ((cause, terms), rest) in enumerate(zip(family, rests, strict=True)):
             falls, prices = families.trade(effect, rest, cause, terms)
             if not problem.is_panel and cause % problem.variables != effect:
                 moving = (falls - falls[0]) / wandering(problem.causes[..., effect], problem.causes[..., cause])
                 falls = falls[0] + moving
-            net = falls / (uneven[place] * dependent[place]) - prices
+            net = falls / discounts.total[place] - prices
             margins[place] = np.inf if required[cause] else net.max()
             shortened.append((cause, int(net.argmax()) + 1))
         if tuple(shortened) != family:
@@ -93,7 +90,7 @@ def confirmed(families: Families, effect: int, family: Family) -> Parents:
         elif margins.min(initial=np.inf) <= 0:
             family = without(family, family[margins.argmin()][0])
         else:
-            return Parents(family, expit(margins / 2), uneven, dependent, residuals)
+            return Parents(family, expit(margins / 2), discounts, residuals)
 
 
 def without_cycles(problem: Problem, strength: Floats) -> Mask:

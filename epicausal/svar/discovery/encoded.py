@@ -13,7 +13,7 @@ from epicausal.svar.vae import learn_scales
 
 def fit_encoded(problem: Problem, lags_given: bool, seed: int, device: str) -> Found:
     """Unless `lags_given`, lags are chosen again on the learned scales, since a distortion can pass for a lag."""
-    start = problem if lags_given else choose_lags(problem)
+    start = choose_lags(problem, lags_given)
     found = fit_basis(start)
     weights = found.weights[:-1]
     names = tuple(map(str, range(problem.variables)))
@@ -21,17 +21,16 @@ def fit_encoded(problem: Problem, lags_given: bool, seed: int, device: str) -> F
         problem.values,
         DynamicGraph(names, np.arange(len(weights)), weights, weights[None][:0]),
         fixed=np.flatnonzero(~problem.allowed.any(axis=(0, 1))).tolist(),
-        allowed=start.allowed,
+        allowed=start.problem.allowed,
         region_effects=problem.is_panel,
         week_effects=problem.is_panel,
         seed=seed,
         device=device,
     )
     if scales.curved.any():
-        latent = replace(problem, values=scales.latent)
-        latent = latent if lags_given else choose_lags(latent)
+        latent = choose_lags(replace(problem, values=scales.latent), lags_given)
         found = fit_basis(latent)
-        factor = _jacobians(replace(latent, values=scales.slope))
+        factor = _jacobians(replace(latent.problem, values=scales.slope))
         found = replace(found, weights=found.weights * factor, errors=found.errors * factor)
     return replace(found, curved=tuple(np.flatnonzero(scales.curved).tolist()))
 

@@ -1,13 +1,16 @@
 """The best parents for one variable among given candidates, by stepwise selection on cross-products."""
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.linalg.blas import dtrsm
 
 from epicausal.arrays import Floats, Ints
 from epicausal.svar.discovery.problem import Problem
-from epicausal.svar.discovery.smoothing import JITTER, Smoother
+from epicausal.svar.discovery.smoothing import JITTER, Smoother, combined
 
 # The price, in deviance, of each parameter that lets an edge move in time.
 TERM_PRICE = 3.0
@@ -26,7 +29,7 @@ class Fit:
     penalty: float
     cost: float
     additions: list[tuple[float, int, int]]  # cost, cause and terms of those that lower the cost, best first
-    costs: Floats  # (cause, terms - 1): the cost with that cause added
+    costs: Floats  # (cause, terms - 1): the cost with that cause added; infinite if it is there or not allowed
 
 
 class Families:
@@ -41,18 +44,20 @@ class Families:
         self.size = gram.shape[1] // causes  # the most terms that one edge can have
         self.gram = gram + smoother.ridge(gram.shape[1])
         responses = self.size * np.arange(variables)
-        self._uncorrected = gram[..., responses], gram[:, responses, responses]
-        self.edge_price = np.log(smoother.free_rows) + 2 * np.log(problem.allowed.size)
+        self.cross, self.totals = gram[..., responses], gram[:, responses, responses]
+        self._edge_price = np.log(smoother.free_rows) + 2 * np.log(problem.allowed.size)
         blocks = np.einsum("wvkvl->wvkl", self.gram.reshape(len(gram), causes, self.size, causes, self.size))
         self._blocks = blocks + smoother.ridge(self.size)[:, None]
         self._allowed = problem.allowed.reshape(-1, variables)
         self._required = problem.required.reshape(-1, variables)
-        self.correct(0.0, 0.0)
+        self.fit, self.select, self._prices = cache(self._fit), cache(self._select), cache(self._price)
 
-    def correct(self, cross: Floats | float, totals: Floats | float) -> None:
-        """From now on, add these to the responses' cross-products with the causes, and to their sums of squares."""
-        self.cross, self.totals = self._uncorrected[0] + cross, self._uncorrected[1] + totals
-        self.fit, self.select = cache(self._fit), cache(self._select)
+    def corrected(self, cross: Floats, totals: Floats) -> "Families":
+        """The same, with these added to the responses' cross-products with the causes, and to their sums of squares."""
+        other = copy(self)
+        other.cross, other.totals = self.cross + cross, self.totals + totals
+        other.fit, other.select = cache(other._fit), cache(other._select)
+        return other
 
     def graph(self, order: Order) -> list[Family]:
         """Each variable's family."""
@@ -87,54 +92,63 @@ class Families:
     def trade(self, effect: int, family: Family, cause: int, most: int) -> tuple[Floats, Floats]:
         """The fall in deviance and the price of adding `cause` to `family`, with one term, two, and up to `most`."""
         fit = self.fit(effect, family)
-        prices = self.price(len(family) + 1, len(self.columns(family)) + np.arange(1, most + 1)) - fit.penalty
+        prices = self._prices(len(family) + 1)[len(self.columns(family)) + 1 :][:most] - fit.penalty
         return fit.cost - fit.costs[cause, :most] + prices, prices
 
     def columns(self, family: Family) -> Ints:
         return np.array([cause * self.size + term for cause, terms in family for term in range(terms)], int)
 
-    def fitted(self, effect: int, family: Family, features: Floats) -> Floats:
-        """(region, period): the least-squares weights of `family` applied to `features`."""
+    def weights(self, effect: int, family: Family) -> Floats:
+        """(period, feature): the least-squares weights of `family`."""
         chosen = self.columns(family)
         coefficients = np.zeros(self.cross.shape[:2])
         gram = self.gram[:, chosen[:, None], chosen]
         coefficients[:, chosen] = np.linalg.solve(gram, self.cross[:, chosen, effect, None])[..., 0]
         by_term = coefficients.reshape(len(gram), -1, self.smoother.size).swapaxes(1, 2)
-        return np.vecdot(features, self.smoother.path(by_term))
+        return self.smoother.path(by_term)
 
-    def residuals(self, effect: int, family: Family) -> Floats:
-        """(region, period), zero where the row is absent."""
-        left = self.problem.causes[..., effect] - self.fitted(effect, family, self.features)
-        return self.smoother.cleared(left[..., None])[..., 0]
+    def residuals(self, effect: int, family: Family, rivals: Sequence[Family] = ()) -> Floats:
+        """(region, period, 1 + rival): those of `family`, then what each rival adds to them. Absent rows are zero."""
+        own = self.weights(effect, family)
+        weights = np.dstack([-own, *(own - self.weights(effect, rival) for rival in rivals)])
+        weights[:, effect * self.size // self.smoother.size, 0] += 1
+        return self.smoother.clear(combined(self.features, weights))
 
-    def price(self, edges: int, terms: Ints | int) -> Floats:
-        """The penalty. It steepens as the rows run out, and is infinite once half of them are spent."""
-        rows, spent = self.smoother.free_rows, np.asarray(terms) * self.smoother.freedom_per_term
-        plain = edges * self.edge_price + TERM_PRICE * (spent - edges)
+    def _price(self, edges: int) -> Floats:
+        """The penalty for each number of terms. It steepens as rows run out, and is infinite once half are spent."""
+        rows, spent = self.smoother.free_rows, np.arange(edges * self.size + 1) * self.smoother.freedom_per_term
+        plain = edges * self._edge_price + TERM_PRICE * (spent - edges)
         return np.where(2 * spent <= rows, plain * rows / np.maximum(rows - spent, 1), np.inf)
 
     def _fit(self, effect: int, family: Family) -> Fit:
         chosen, size, windows = self.columns(family), self.size, len(self.gram)
-        rows, cross = self.gram[:, chosen], self.cross[..., effect]
-        whiten = np.linalg.inv(np.linalg.cholesky(rows[..., chosen]))
-        explained, known = whiten @ rows, whiten @ cross[:, chosen, None]
+        open_causes = self._allowed[:, effect].copy()
+        open_causes[[cause for cause, _ in family]] = False
+        rows, cross, others = self.gram[:, chosen], self.cross[..., effect], open_causes.repeat(size)
+        factors = np.linalg.cholesky(rows.take(chosen, axis=2))
+        sides = np.concatenate([rows.compress(others, axis=2), cross[:, chosen, None]], axis=2)
+        whitened = np.array(
+            [dtrsm(1.0, factor.T, side.T, side=1).T for factor, side in zip(factors, sides, strict=True)]
+        )
+        explained, known = whitened[..., :-1], whitened[..., -1:]
         squares = float(self.totals[:, effect].sum() - (known**2).sum())
-        overlap = explained.reshape(windows, len(chosen), len(self._allowed), size).transpose(0, 2, 1, 3)
+        shape = windows, np.count_nonzero(open_causes), size
+        overlap = explained.reshape(windows, len(chosen), *shape[1:]).transpose(0, 2, 1, 3)
 
         # The last row of a bordered Cholesky factor holds what each further term takes off the sum of squares.
-        bordered = np.empty((windows, len(self._allowed), size + 1, size + 1))
-        bordered[..., :size, :size] = self._blocks - overlap.swapaxes(2, 3) @ overlap
-        bordered[..., size, :size] = (cross - (known.swapaxes(1, 2) @ explained)[:, 0]).reshape(windows, -1, size)
+        bordered = np.empty((*shape[:2], size + 1, size + 1))
+        bordered[..., :size, :size] = self._blocks[:, open_causes] - overlap.swapaxes(2, 3) @ overlap
+        bordered[..., size, :size] = (cross[:, others] - (known.swapaxes(1, 2) @ explained)[:, 0]).reshape(shape)
         bordered[..., size, size] = 1e100
         gains = (np.linalg.cholesky(bordered)[..., size, :size] ** 2).sum(axis=0).cumsum(axis=1)
 
         count, least = self.smoother.free_rows, 1e3 * JITTER * self.smoother.free_rows
-        penalty = float(self.price(len(family), len(chosen)))
+        penalty = float(self._prices(len(family))[len(chosen)])
         cost = count * np.log(max(squares, least)) + penalty
-        costs = count * np.log(np.maximum(squares - gains, least))
-        costs += self.price(len(family) + 1, len(chosen) + np.arange(1, size + 1))
+        costs = np.full((len(open_causes), size), np.inf)
+        costs[open_causes] = count * np.log(np.maximum(squares - gains, least))
+        costs += self._prices(len(family) + 1)[len(chosen) + 1 :][:size]
         lowest, terms = costs.min(axis=1), costs.argmin(axis=1) + 1
-        lowest[[cause for cause, _ in family]] = np.inf
         better = np.flatnonzero(lowest < cost)
         additions = sorted(zip(lowest[better].tolist(), better.tolist(), terms[better].tolist(), strict=True))
         return Fit(max(squares, least), penalty, float(cost), additions, costs)

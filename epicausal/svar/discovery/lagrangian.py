@@ -8,7 +8,6 @@ from scipy.optimize import minimize
 from epicausal.arrays import Floats, Mask
 from epicausal.parallel import run_all
 from epicausal.svar.constraints import augmented_lagrangian, cyclicity
-from epicausal.svar.discovery.basis import quick_fit
 from epicausal.svar.discovery.edges import Paths, without_cycles
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.smoothing import JITTER
@@ -31,7 +30,7 @@ def fit_lagrangian(windows: Windows) -> Found:
 
     smoother, nearest = windows.at_every_period(MOST_TARGETS, size=1)
     rows = smoother.information[:, 0, 0] + JITTER
-    effects = responses(problem, quick_fit(problem, order))
+    effects = responses(problem, windows.splines.fit(order))
     moments = smoother.products(np.dstack([problem.causes / scale, effects / noise])) / rows[:, None, None]
     effective = rows**2 / (smoother.weight**2 @ problem.present.sum(axis=0) + JITTER)
     fits = np.array(run_all(partial(_fit_window, problem), moments, "Fitting windows")) * noise / scale[:, None]

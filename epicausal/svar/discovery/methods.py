@@ -16,9 +16,9 @@ METHODS = ("basis", "vae", "dynamo")
 SOLVERS = ("search", "lagrangian")
 MOST_VARIABLES = 40
 MOST_LAGS = 12
-MOST_PERIODS = 20_000
-MOST_PANEL_PERIODS = 2_000
-MOST_CELLS = 40_000_000
+MOST_PERIODS = 50_000
+MOST_PANEL_PERIODS = 20_000
+MOST_CELLS = 100_000_000
 # The most lags that are tried when the data choose.
 TRIED_LAGS = 4
 FEWEST_ROWS = 20
@@ -79,10 +79,10 @@ class Method:
             from epicausal.svar.discovery.nonlinear import fit_nonlinear
 
             return fit_nonlinear(screen(problem, given), self.bandwidth, self.seed, self.device)
-        problem = problem if given else choose_lags(problem)
+        splines = choose_lags(problem, given)
         if self.name == "basis":
-            return fit_basis(problem)
-        return (fit_dynamo if self.solver == "search" else fit_lagrangian)(Windows.of(problem, self.bandwidth))
+            return fit_basis(splines)
+        return (fit_dynamo if self.solver == "search" else fit_lagrangian)(Windows.of(splines, self.bandwidth))
 
     def _check_rows(self, problem: Problem) -> None:
         if not has_rows_enough(problem):

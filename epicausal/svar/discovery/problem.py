@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from epicausal.arrays import Floats, Mask
+from epicausal.svar.discovery.fixed_effects import FixedEffects
 from epicausal.svar.rows import complete_rows
 
 # The probability that some edge must reach before its lag is worth a period of data.
@@ -15,7 +15,10 @@ SURE_LAG = 0.95
 
 @dataclass(frozen=True)
 class Problem:
-    """In the arrays derived here, cause number `lag * variables + i` is variable i at that lag."""
+    """In the arrays derived here, cause number `lag * variables + i` is variable i at that lag.
+
+    Arrays over rows are in Fortran order, so that one column's regions in one period lie together in memory.
+    """
 
     values: Floats  # (region, time, variable), NaN where missing
     allowed: Mask  # (1 + lags, cause, effect)
@@ -43,34 +46,49 @@ class Problem:
     @cached_property
     def present(self) -> Mask:
         """(region, period): the rows that have every variable at every lag. The first `lags` times are history."""
-        return complete_rows(self.values, self.lags)
+        return np.asfortranarray(complete_rows(self.values, self.lags))
+
+    @cached_property
+    def fixed_effects(self) -> FixedEffects:
+        return FixedEffects(self.present)
 
     @cached_property
     def causes(self) -> Floats:
         """(region, period, cause), in standard deviations and centred."""
-        return self.centred(self.with_history(self.values / self.unit))
+        return self.centre(self.with_history(self.values / self.unit))
+
+    @cached_property
+    def cause_squares(self) -> Floats:
+        """(period, cause): the sums over regions of the causes' squares."""
+        return np.vecdot(self.causes.T, self.causes.T).T
 
     def with_history(self, values: Floats) -> Floats:
         """(region, time, column) to (region, period, (1 + lags) * column). Rows that are not present are zero."""
-        windows = sliding_window_view(np.nan_to_num(values), self.lags + 1, axis=1)
-        return windows[..., ::-1].swapaxes(2, 3).reshape(*self.present.shape, -1) * self.present[..., None]
+        series, periods = np.nan_to_num(np.array(values.T, order="C"), copy=False), self.present.shape[1]
+        rows = np.empty((1 + self.lags, len(series), *self.present.T.shape))
+        for lag, part in enumerate(rows):
+            np.multiply(series[:, self.lags - lag :][:, :periods], self.present.T, out=part)
+        return rows.reshape(-1, *self.present.T.shape).T
 
-    def centred(self, rows: Floats) -> Floats:
-        """`rows` (region, period, column) less each period's mean in a panel, or less a robust mean in one series.
+    def centre(self, rows: Floats) -> Floats:
+        """Take from `rows` (region, period, column), in place, each period's mean, or a robust mean in one series.
 
         A weight that moves, times a cause's distance from its centre, is an intercept that moves. Clipping keeps
         that small in the quiet periods of a series that surges.
         """
-        present = self.present[..., None]
-        if not self.is_panel:
+        if self.is_panel:
+            means = rows.sum(axis=0) / np.maximum(self.present.sum(axis=0), 1)[:, None]
+        else:
             seen = rows[self.present]
-            return rows - present * np.clip(seen, *np.quantile(seen, [0.2, 0.8], axis=0)).mean(axis=0)
-        return rows - present * rows.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+            means = np.clip(seen, *np.quantile(seen, [0.2, 0.8], axis=0)).mean(axis=0)
+        rows -= np.asfortranarray(means)
+        rows *= self.present[..., None]
+        return rows
 
     @property
     def comparable(self) -> Mask:
         """(period + 1, 1 + lags, cause, effect): where both ends differ between regions, so an edge can be seen."""
-        differs = (np.abs(self.causes).max(axis=0) > 1e-9) | (not self.is_panel)
+        differs = (np.maximum(self.causes.max(axis=0), -self.causes.min(axis=0)) > 1e-9) | (not self.is_panel)
         differs = np.vstack([differs, differs[-1]]).reshape(-1, 1 + self.lags, self.variables)
         return differs[..., None] & differs[:, :1, None]
 
@@ -86,6 +104,8 @@ class Problem:
         return ~loose
 
     def with_lags(self, lags: int) -> "Problem":
+        if lags == self.lags:
+            return self
         return replace(self, allowed=self.allowed[: lags + 1], required=self.required[: lags + 1])
 
     def fewest_lags(self, support: Floats) -> int:

@@ -8,8 +8,9 @@ import networkx as nx
 import numpy as np
 
 from epicausal.arrays import Mask
+from epicausal.svar.discovery.discounts import Discounts
 from epicausal.svar.discovery.families import Families, Family, Order
-from epicausal.svar.discovery.noise import crowding, lingering, noise_gain, unevenness
+from epicausal.svar.discovery.noise import noise_gain
 
 # A direction is settled if its reversal costs this much deviance, plus `DOUBT` times the root of what rests on noise.
 MARGIN = 8.0
@@ -131,12 +132,12 @@ class OrderSearch:
             yield (*order[:start], *ahead, effect, cause, *behind, *order[end + 1 :])
 
     def _noise_gain(self, effect: int, family: Family) -> float:
-        return noise_gain(self.families.residuals(effect, family), self.problem.present)
+        return noise_gain(self.families.residuals(effect, family)[..., 0], self.problem.present)
 
     def _pair_discount(self, one: tuple[int, Family], other: tuple[int, Family]) -> float:
         """How many times the deviance overstates the evidence between two variables, each with its family."""
         first, second = self.families.residuals(*one), self.families.residuals(*other)
-        return unevenness(first, second, self.problem.present) * crowding(first, second) * lingering(first, second)
+        return float(Discounts.of(first[..., 0], second, self.problem.present).total[0])
 
     def _squares(self, effect: int, family: Family) -> float:
         """The residual sum of squares in the data's units."""

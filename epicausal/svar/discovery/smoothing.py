@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import pinvh
 
 from epicausal.arrays import Floats, Ints, Mask
+from epicausal.svar.discovery.fixed_effects import FixedEffects
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.kernel import epanechnikov
 from epicausal.svar.splines import spline_basis
@@ -19,21 +19,22 @@ class Smoother:
     """Within each window, a coefficient is a sum of terms in time. The first term is a constant.
 
     Every regression is cleared of nuisance terms. One series has an intercept that moves with its own terms.
-    A panel's columns come centred by period, and `region_effects` clears them of region effects too.
+    A panel's columns come centred by period, and `fixed_effects` clears them of region effects too.
     """
 
     terms: Floats  # (window, period, term)
     intercept: Floats  # (window, period, term)
     weight: Floats  # (window, period)
     present: Mask  # (region, period)
-    region_effects: bool = False
+    fixed_effects: FixedEffects | None = None
 
     @classmethod
     def splines(cls, problem: Problem, size: int) -> "Smoother":
         """One window, and `size` spline terms from smooth to rough."""
         periods = problem.present.shape[1]
         terms, intercept = (spline_basis(periods, count)[None] for count in (size, problem.intercept_terms))
-        return cls(terms, intercept, np.ones((1, periods)), problem.present, region_effects=problem.is_panel)
+        effects = problem.fixed_effects if problem.is_panel else None
+        return cls(terms, intercept, np.ones((1, periods)), problem.present, effects)
 
     @classmethod
     def local(cls, present: Mask, bandwidth: float, targets: Floats | Ints, size: int = 2) -> "Smoother":
@@ -90,21 +91,19 @@ class Smoother:
             )
             shared = shared.reshape(len(gram), -1, gram.shape[1])
             gram -= shared.swapaxes(1, 2) @ self._intercept_inverse @ shared
-        elif self.region_effects:
-            sums = (columns.swapaxes(1, 2) @ self.terms[0]).reshape(len(columns), -1)
-            gram -= sums.T @ self._region_fit(sums)
+        elif self.fixed_effects:
+            sums = (self.terms[0].T @ columns.T).reshape(-1, len(columns)).T
+            gram -= sums.T @ self.fixed_effects.of_regions(sums)
         return gram
 
-    def cleared(self, columns: Floats) -> Floats:
-        """`columns` (region, period, column) less their nuisance terms."""
-        present = self.present[..., None]
+    def clear(self, columns: Floats) -> Floats:
+        """Take the nuisance terms out of `columns` (region, period, column), in place."""
         if len(self.present) == 1:
             fits = self.intercept @ (self._intercept_inverse @ (self._intercept_sums @ columns[0]))
-            return columns - present * np.einsum("wt,wtc->tc", self._share, fits)
-        if not self.region_effects:
-            return columns
-        effects = present * self._region_fit(columns.sum(axis=1))[:, None]
-        return columns - effects + present * effects.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+            columns -= self.present[..., None] * np.einsum("wt,wtc->tc", self._share, fits)
+        elif self.fixed_effects:
+            self.fixed_effects.clear(columns)
+        return columns
 
     def path(self, coefficients: Floats) -> Floats:
         """Blend (window, term, column) coefficients into (period, column)."""
@@ -126,14 +125,9 @@ class Smoother:
     def _intercept_sums(self) -> Floats:
         return (self.weight[..., None] * self.intercept).swapaxes(1, 2)
 
-    def _region_fit(self, sums: Floats) -> Floats:
-        """The region effects of period-centred columns from their (region, column) `sums`, by Woodbury's identity."""
-        share, inverse = self._period_system
-        return share.max(axis=1, keepdims=True) * sums + share @ (inverse @ (share.T @ sums))
 
-    @cached_property
-    def _period_system(self) -> tuple[Floats, Floats]:
-        """Each row's share of its region, and the inverse cross-products of region-centred period dummies."""
-        share = self.present / np.maximum(self.present.sum(axis=1, keepdims=True), 1)
-        products = np.diag(self.present.sum(axis=0)) - self.present.T @ share
-        return share.astype(float), pinvh(products, rtol=1e-10)
+def combined(columns: Floats, weights: Floats) -> Floats:
+    """Apply each period's `weights` (period, column, sum) to `columns` (region, period, column)."""
+    sums = np.empty((*columns.shape[:2], weights.shape[2]), order="F")
+    np.matmul(weights.swapaxes(1, 2), columns.transpose(1, 2, 0), out=sums.transpose(1, 2, 0))
+    return sums

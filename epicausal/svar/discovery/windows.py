@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.svar.discovery.basis import SplineFit, quick_fit, spline_families
+from epicausal.svar.discovery.basis import SplineFit, Splines
 from epicausal.svar.discovery.families import Families
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.search import OrderSearch
-from epicausal.svar.discovery.smoothing import JITTER, Smoother
+from epicausal.svar.discovery.smoothing import JITTER, Smoother, combined
 
 BANDWIDTHS = (0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.9)
 # A half-window must hold this many periods, and this many rows.
@@ -24,12 +24,16 @@ NARROWEST_SEARCH = 0.15
 
 @dataclass(frozen=True)
 class Windows:
-    problem: Problem
+    splines: Splines
     bandwidth: float
 
     @classmethod
-    def of(cls, problem: Problem, bandwidth: float | None) -> "Windows":
-        return cls(problem, bandwidth or choose_bandwidth(problem))
+    def of(cls, splines: Splines, bandwidth: float | None) -> "Windows":
+        return cls(splines, bandwidth or choose_bandwidth(splines))
+
+    @property
+    def problem(self) -> Problem:
+        return self.splines.problem
 
     def search(self) -> OrderSearch:
         """The order search, on overlapping windows that share each row out between them.
@@ -37,7 +41,7 @@ class Windows:
         A window is too short to estimate region effects, so a panel is searched on splines.
         """
         if self.problem.is_panel:
-            return OrderSearch(spline_families(self.problem))
+            return OrderSearch(self.splines.families)
         bandwidth = max(self.bandwidth, NARROWEST_SEARCH)
         smoother = Smoother.local(self.problem.present, bandwidth, self.targets(int(np.ceil(1 / bandwidth)) + 1))
         shared = replace(smoother, weight=smoother.weight / smoother.weight.sum(axis=0))
@@ -103,16 +107,17 @@ def narrowest(problem: Problem) -> float:
 
 def responses(problem: Problem, fit: SplineFit) -> Floats:
     """(region, period, variable): the data less the intercept or the region effects of a fit to all periods."""
-    fitted = np.einsum("rtv,tvj->rtj", problem.causes, fit.paths.weights[:-1])
-    return fitted + Smoother.splines(problem, 1).cleared(problem.causes[..., : problem.variables] - fitted)
+    fitted = combined(problem.causes, fit.paths.weights[:-1])
+    return fitted + Smoother.splines(problem, 1).clear(problem.causes[..., : problem.variables] - fitted)
 
 
-def choose_bandwidth(problem: Problem) -> float:
+def choose_bandwidth(splines: Splines) -> float:
     """Cross-validate the local fits, weighting held-out errors by one narrow kernel at each target.
 
     Without that weight, the bandwidth that wins is that of the best fit to the whole series.
     """
-    periods, fit = problem.present.shape[1], quick_fit(problem)
+    problem, fit = splines.problem, splines.fit()
+    periods = problem.present.shape[1]
     effects = np.moveaxis(responses(problem, fit), 2, 0)
     targets = even_targets(problem, VALIDATION_TARGETS)
     window = nearest_target(targets, periods)
