@@ -6,11 +6,12 @@ import numpy as np
 from scipy.stats import rankdata
 
 from epicausal.arrays import Floats, Mask
-from epicausal.svar.discovery.edges import confirmed
+from epicausal.svar.discovery.edges import confirmed_graph, support_of
 from epicausal.svar.discovery.families import Families
+from epicausal.svar.discovery.pilot import deepest_lag
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.search import OrderSearch
-from epicausal.svar.discovery.smoothing import Smoother
+from epicausal.svar.discovery.smoothing import Smoother, combined
 
 # Each cause enters as itself and as these cosines of its rank, each with a weight of this many terms in time.
 WAVES = np.arange(2, 7)
@@ -36,12 +37,9 @@ def screen(problem: Problem, lags_given: bool) -> Screen:
     families = Families(problem, smoother, features=problem.centre(features.copy("F")))
     search = OrderSearch(families)
     order = search.best_order()
-
-    support, effects = np.zeros(problem.allowed.shape), np.zeros((*problem.present.shape, problem.variables))
-    for effect, selected in enumerate(families.graph(order)):
-        parents = confirmed(families, effect, selected)
-        support.reshape(-1, problem.variables)[parents.causes, effect] = parents.support
-        effects[..., effect] = np.vecdot(features, families.weights(effect, parents.family)) + parents.residuals
+    graph = confirmed_graph(families, order)
     if not lags_given:
-        return screen(problem.with_lags(problem.fewest_lags(support)), lags_given=True)
-    return Screen(problem, support, search.settled(order), problem.with_history(scores), effects)
+        return screen(problem.with_lags(deepest_lag(problem, graph)), lags_given=True)
+    weights = np.dstack([families.weights(effect, parents.family) for effect, parents in enumerate(graph)])
+    effects = combined(features, weights) + np.dstack([parents.residuals for parents in graph])
+    return Screen(problem, support_of(problem, graph), search.settled(order), problem.with_history(scores), effects)

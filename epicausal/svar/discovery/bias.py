@@ -14,7 +14,7 @@ def short_panel_bias(families: Families, weights: Floats, squares: Floats) -> tu
     `weights` (period, cause, effect) and residual `squares` (period, effect) are those of the last fit.
     """
     problem, smoother = families.problem, families.smoother
-    lags, variables, periods = problem.lags, problem.variables, problem.present.shape[1]
+    lags, variables, periods = problem.lags, problem.variables, problem.periods
     regions = np.maximum(problem.present.sum(axis=0) - 1, 0)
     noise = squares / np.maximum(regions, 1)[:, None] * regions.sum() / smoother.free_rows
     spread = np.linalg.inv(np.eye(variables) - weights[:, :variables])

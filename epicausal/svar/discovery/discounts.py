@@ -54,7 +54,7 @@ class _Sums:
         regions, periods, count = regressors.shape
         pairs = _pairs(periods if regions > 1 else 0)
         shares = np.vstack([np.eye(1, 1 + len(pairs)), np.append(0, 1 / pairs)])
-        ahead, ahead_squared = _ahead(residuals, len(pairs)), _ahead(residuals**2, len(pairs))
+        ahead, ahead_squared = (_ahead(residuals, len(pairs), power) for power in (1, 2))
         sizes, squares, later = np.zeros((count, regions)), np.zeros((count, 2)), np.empty((periods, len(pairs), count))
         for block in period_blocks(regressors):
             rows = regressors[:, block].transpose(1, 2, 0)
@@ -84,9 +84,9 @@ def _panel_dependence(residuals: Floats, regressors: Floats, sums: _Sums) -> lis
         regressor = _regions(regressors[..., index], taken) * scale
         apart = sums.later_squares[index] * _varying_share(_regions(residuals, taken), regressor)
         if noise_products is None:
-            paired = np.sum((noise @ regressor.T) ** 2)
+            paired = float(np.sum((noise @ regressor.T) ** 2))
         else:
-            paired = np.vdot(noise_products, regressor.T @ regressor)
+            paired = float(np.vdot(noise_products, regressor.T @ regressor))
         lingering = paired / (noise_squares @ (regressor**2).sum(axis=0) + TINY)
         factors.append(max(together[index] / (apart + TINY), 1.0) * max(lingering, 1.0))
     return factors
@@ -96,7 +96,7 @@ def _varying_share(residuals: Floats, regressor: Floats) -> float:
     """The share of the later products' mean square that is variance about each region's own mean."""
     pairs = _pairs(residuals.shape[1])
     sums, squares = (
-        np.einsum("tkr,rt->kr", _ahead(residuals**power, len(pairs))[:, 1:], regressor**power) for power in (1, 2)
+        np.einsum("tkr,rt->kr", _ahead(residuals, len(pairs), power)[:, 1:], regressor**power) for power in (1, 2)
     )
     return float(1 - (sums**2).sum(axis=1) @ pairs**-2.0 / (squares.sum(axis=1) @ (1 / pairs) + TINY))
 
@@ -124,9 +124,11 @@ def _pairs(periods: int) -> Ints:
     return periods - np.arange(1, min(periods // 2, MOST_OFFSETS + 1))
 
 
-def _ahead(series: Floats, offsets: int) -> Floats:
-    """(period, 1 + offset, region): `series` (region, period) then and in the next periods, and zero past the end."""
-    padded = np.concatenate([series.T, np.zeros((offsets, len(series)))])
+def _ahead(series: Floats, offsets: int, power: int) -> Floats:
+    """(period, 1 + offset, region): a `power` of `series` (region, period), then and later. Past the end it is zero."""
+    padded = np.zeros((series.shape[1] + offsets, len(series)))
+    padded[: series.shape[1]] = series.T
+    padded **= power
     return sliding_window_view(padded, 1 + offsets, axis=0).swapaxes(1, 2)
 
 

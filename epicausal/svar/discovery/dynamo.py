@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epicausal.svar.discovery.edges import Paths, confirmed
+from epicausal.svar.discovery.edges import Paths, confirmed_graph
 from epicausal.svar.discovery.families import Order
 from epicausal.svar.discovery.problem import Found
 from epicausal.svar.discovery.reversals import fit_by_stretch
@@ -19,9 +19,9 @@ def fit_dynamo(windows: Windows) -> Found:
         paths, splines = Paths.empty(problem), windows.splines.fit(order)
         effects, chosen = responses(problem, splines), splines.parents
         if not problem.is_panel:
-            chosen = [confirmed(search.families, *each) for each in enumerate(search.families.graph(order))]
+            chosen = confirmed_graph(search.families, order)
         for effect, parents in enumerate(chosen):
-            local = LocalFit.of(smoother, problem.causes[..., parents.causes], effects[..., effect])
+            local = LocalFit.of(smoother, problem.of_causes(parents.causes), effects[..., effect])
             paths.put(effect, parents, *local.at(nearest, offset, parents.residuals))
         return paths
 

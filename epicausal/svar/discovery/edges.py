@@ -9,7 +9,7 @@ from scipy.special import erf, expit
 from epicausal.arrays import Floats, Mask
 from epicausal.svar.constraints import acyclic_part
 from epicausal.svar.discovery.discounts import Discounts, wandering
-from epicausal.svar.discovery.families import Families, Family, without
+from epicausal.svar.discovery.families import Families, Family, Order, without
 from epicausal.svar.discovery.problem import Found, Problem
 
 # An edge is shown where its weight is `CLEAR` standard errors from zero, in runs of periods that reach `PEAK`.
@@ -41,7 +41,7 @@ class Paths:
 
     @classmethod
     def empty(cls, problem: Problem) -> "Paths":
-        shape = (problem.present.shape[1] + 1, problem.causes.shape[2], problem.variables)
+        shape = (problem.periods + 1, problem.causes.shape[2], problem.variables)
         return cls(np.zeros(shape), np.zeros(shape), np.zeros(shape))
 
     def put(self, effect: int, parents: Parents, weights: Floats, errors: Floats) -> None:
@@ -64,7 +64,19 @@ class Paths:
         return Found(np.where(kept, weights, 0.0), errors, confidence, problem.directed(kept, settled), settings)
 
 
-def confirmed(families: Families, effect: int, family: Family) -> Parents:
+def confirmed_graph(families: Families, order: Order) -> list[Parents]:
+    return [_confirmed(families, effect, family) for effect, family in enumerate(families.graph(order))]
+
+
+def support_of(problem: Problem, graph: list[Parents]) -> Floats:
+    """(1 + lags, cause, effect): the probability that each edge ever exists, or zero if it was not chosen."""
+    support = np.zeros(problem.allowed.shape)
+    for effect, parents in enumerate(graph):
+        support.reshape(-1, problem.variables)[parents.causes, effect] = parents.support
+    return support
+
+
+def _confirmed(families: Families, effect: int, family: Family) -> Parents:
     """Shorten or drop the parents whose evidence comes from a few noisy rows, or from rows that move together.
 
     Least squares takes rows to be independent and equally noisy, so each parent's fall in deviance is discounted.

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from epicausal.arrays import Floats
-from epicausal.svar.discovery.basis import choose_lags, fit_basis
+from epicausal.svar.discovery.basis import fit_basis
+from epicausal.svar.discovery.pilot import choose_lags
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.graph import DynamicGraph
 from epicausal.svar.vae import learn_scales

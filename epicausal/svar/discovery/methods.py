@@ -5,9 +5,10 @@ from numbers import Integral, Real
 
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.svar.discovery.additive import WAVES, screen
-from epicausal.svar.discovery.basis import choose_intercept, choose_lags, fit_basis
+from epicausal.svar.discovery.basis import fit_basis
 from epicausal.svar.discovery.dynamo import fit_dynamo
 from epicausal.svar.discovery.lagrangian import fit_lagrangian
+from epicausal.svar.discovery.pilot import choose_intercept, choose_lags
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.smoothing import Smoother
 from epicausal.svar.discovery.windows import Windows, narrowest

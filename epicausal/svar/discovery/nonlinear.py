@@ -41,7 +41,7 @@ def fit_nonlinear(screened: Screen, bandwidth: float | None, seed: int, device: 
 
     margin = _deviances(networks, rows) - EDGE_PRICE
     kept = np.array([without_cycles(problem, each) for each in margin])
-    nearest = nearest_target(targets, problem.present.shape[1] + 1)
+    nearest = nearest_target(targets, problem.periods + 1)
     weights = problem.in_units((as_array(networks.slopes(rows)) * kept)[nearest])
     weights *= problem.comparable | problem.required
     confidence = support * problem.comparable * expit(margin / 2)[nearest].reshape(weights.shape)
@@ -80,7 +80,7 @@ class _Trainer:
 
     def kernel(self, bandwidth: float, targets: Floats) -> Floats:
         """(target, row) weights."""
-        return epanechnikov(self.problem.present.shape[1], bandwidth, targets)[:, self.period]
+        return epanechnikov(self.problem.periods, bandwidth, targets)[:, self.period]
 
     def rows(self, weight: Floats) -> Rows:
         """The rows that have a `weight` (window, row), or `MOST_ROWS` of them drawn at random."""
@@ -93,7 +93,7 @@ class _Trainer:
     def choose_bandwidth(self, edges: Mask) -> float:
         """Hold out one row in `FOLDS`, and weight its error by the narrowest kernel."""
         targets = even_targets(self.problem, 2 * VALIDATION_TARGETS + 1)[1::2]
-        least = max(FEWEST_ROWS / len(self.period), 1 / self.problem.present.shape[1])
+        least = max(FEWEST_ROWS / len(self.period), 1 / self.problem.periods)
         bandwidths = [each for each in BANDWIDTHS if each >= least] or [BANDWIDTHS[-1]]
         held = np.arange(len(self.period)) % FOLDS == 0
         training = self.rows(np.vstack([self.kernel(each, targets) for each in bandwidths]) * ~held)

@@ -9,9 +9,6 @@ from epicausal.arrays import Floats, Mask
 from epicausal.svar.discovery.fixed_effects import FixedEffects
 from epicausal.svar.rows import complete_rows
 
-# The probability that some edge must reach before its lag is worth a period of data.
-SURE_LAG = 0.95
-
 
 @dataclass(frozen=True)
 class Problem:
@@ -33,6 +30,11 @@ class Problem:
     @property
     def variables(self) -> int:
         return int(self.values.shape[2])
+
+    @property
+    def periods(self) -> int:
+        """Those that are fitted."""
+        return int(self.values.shape[1]) - self.lags
 
     @property
     def is_panel(self) -> bool:
@@ -57,6 +59,10 @@ class Problem:
         """(region, period, cause), in standard deviations and centred."""
         return self.centre(self.with_history(self.values / self.unit))
 
+    def of_causes(self, chosen: list[int]) -> Floats:
+        """A copy of the `chosen` causes, in the same memory order."""
+        return self.causes.T[chosen].T
+
     @cached_property
     def cause_squares(self) -> Floats:
         """(period, cause): the sums over regions of the causes' squares."""
@@ -64,7 +70,7 @@ class Problem:
 
     def with_history(self, values: Floats) -> Floats:
         """(region, time, column) to (region, period, (1 + lags) * column). Rows that are not present are zero."""
-        series, periods = np.nan_to_num(np.array(values.T, order="C"), copy=False), self.present.shape[1]
+        series, periods = np.nan_to_num(np.array(values.T, order="C"), copy=False), self.periods
         rows = np.empty((1 + self.lags, len(series), *self.present.T.shape))
         for lag, part in enumerate(rows):
             np.multiply(series[:, self.lags - lag :][:, :periods], self.present.T, out=part)
@@ -107,14 +113,6 @@ class Problem:
         if lags == self.lags:
             return self
         return replace(self, allowed=self.allowed[: lags + 1], required=self.required[: lags + 1])
-
-    def fewest_lags(self, support: Floats) -> int:
-        """The deepest lag with a required edge, or a sure one. `support` is each edge's probability."""
-        return int(
-            np.flatnonzero(((support.reshape(self.allowed.shape) > SURE_LAG) | self.required).any(axis=(1, 2))).max(
-                initial=0
-            )
-        )
 
     def in_units(self, weights: Floats) -> Floats:
         """Standardised (period, cause, effect) to (period, 1 + lags, cause, effect) in the data's units."""

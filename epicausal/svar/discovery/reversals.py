@@ -23,7 +23,7 @@ DISSENT = 2.0
 
 def fit_by_stretch(problem: Problem, order: Order, settled: Mask, fit: Callable[[Order], Paths]) -> tuple[Paths, Mask]:
     """Fit each stretch in its own order. Also returns which directions are settled: (period + 1, cause, effect)."""
-    bounds = np.linspace(0, problem.present.shape[1], STRETCHES + 1).astype(int)
+    bounds = np.linspace(0, problem.periods, STRETCHES + 1).astype(int)
     terms = -(-problem.intercept_terms // STRETCHES) + 1
     parts = [
         replace(problem, values=problem.values[:, start : end + problem.lags], intercept_terms=terms)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
+from epicausal.svar.discovery.blocks import period_blocks
 from epicausal.svar.discovery.fixed_effects import FixedEffects
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.kernel import epanechnikov
@@ -31,7 +32,7 @@ class Smoother:
     @classmethod
     def splines(cls, problem: Problem, size: int) -> "Smoother":
         """One window, and `size` spline terms from smooth to rough."""
-        periods = problem.present.shape[1]
+        periods = problem.periods
         terms, intercept = (spline_basis(periods, count)[None] for count in (size, problem.intercept_terms))
         effects = problem.fixed_effects if problem.is_panel else None
         return cls(terms, intercept, np.ones((1, periods)), problem.present, effects)
@@ -129,5 +130,8 @@ class Smoother:
 def combined(columns: Floats, weights: Floats) -> Floats:
     """Apply each period's `weights` (period, column, sum) to `columns` (region, period, column)."""
     sums = np.empty((*columns.shape[:2], weights.shape[2]), order="F")
-    np.matmul(weights.swapaxes(1, 2), columns.transpose(1, 2, 0), out=sums.transpose(1, 2, 0))
+    used = np.flatnonzero(weights.any(axis=(0, 2)))
+    weights = weights.take(used, axis=1).swapaxes(1, 2)
+    for block in period_blocks(sums):
+        np.matmul(weights[block], columns.T[used, block].swapaxes(0, 1), out=sums[:, block].transpose(1, 2, 0))
     return sums

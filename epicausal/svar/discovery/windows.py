@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.svar.discovery.basis import SplineFit, Splines
 from epicausal.svar.discovery.families import Families
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.search import OrderSearch
 from epicausal.svar.discovery.smoothing import JITTER, Smoother, combined
+from epicausal.svar.discovery.spline_fit import SplineFit, Splines
 
 BANDWIDTHS = (0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.9)
 # A half-window must hold this many periods, and this many rows.
@@ -54,7 +54,7 @@ class Windows:
         """Windows on at `most` so many targets, and the one that serves each period and the next."""
         targets = self.targets(most)
         smoother = Smoother.local(self.problem.present, self.bandwidth, targets, size)
-        return smoother, nearest_target(targets, self.problem.present.shape[1] + 1)
+        return smoother, nearest_target(targets, self.problem.periods + 1)
 
 
 @dataclass(frozen=True)
@@ -100,14 +100,12 @@ class LocalFit:
 
 def narrowest(problem: Problem) -> float:
     """The smallest bandwidth whose windows hold enough data."""
-    return float(
-        min(max(FEWEST_PERIODS / problem.present.shape[1], FEWEST_ROWS / problem.present.sum()), BANDWIDTHS[-1])
-    )
+    return float(min(max(FEWEST_PERIODS / problem.periods, FEWEST_ROWS / problem.present.sum()), BANDWIDTHS[-1]))
 
 
 def responses(problem: Problem, fit: SplineFit) -> Floats:
     """(region, period, variable): the data less the intercept or the region effects of a fit to all periods."""
-    fitted = combined(problem.causes, fit.paths.weights[:-1])
+    fitted = combined(problem.causes, fit.weights[:-1])
     return fitted + Smoother.splines(problem, 1).clear(problem.causes[..., : problem.variables] - fitted)
 
 
@@ -117,7 +115,7 @@ def choose_bandwidth(splines: Splines) -> float:
     Without that weight, the bandwidth that wins is that of the best fit to the whole series.
     """
     problem, fit = splines.problem, splines.fit()
-    periods = problem.present.shape[1]
+    periods = problem.periods
     effects = np.moveaxis(responses(problem, fit), 2, 0)
     targets = even_targets(problem, VALIDATION_TARGETS)
     window = nearest_target(targets, periods)
@@ -126,7 +124,7 @@ def choose_bandwidth(splines: Splines) -> float:
     def loss(bandwidth: float) -> float:
         smoother, total = Smoother.local(problem.present, bandwidth, targets), 0.0
         for effect, parents in zip(effects, fit.parents, strict=True):
-            errors = LocalFit.of(smoother, problem.causes[..., parents.causes], effect).held_out(window, effect)
+            errors = LocalFit.of(smoother, problem.of_causes(parents.causes), effect).held_out(window, effect)
             total += np.log(np.sum(weight * errors**2) + JITTER)
         return total
 
@@ -134,7 +132,7 @@ def choose_bandwidth(splines: Splines) -> float:
 
 
 def even_targets(problem: Problem, most: int) -> Floats:
-    periods = problem.present.shape[1]
+    periods = problem.periods
     return np.linspace(0, periods - 1, min(periods, most, MOST_WEIGHTS // periods))
 
 
