@@ -19,7 +19,6 @@ from epicausal.panel.request import names_of
 from epicausal.study.scale import looks_like_counts, to_log
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.rules import Rules
-from epicausal.svar.discovery.smoothing import Smoother
 from epicausal.svar.rows import complete_rows
 
 SCALES = ("auto", "log", "linear")
@@ -108,4 +107,6 @@ def _varies(values: Floats) -> bool:
     if not np.isfinite(values).any() or np.nanmin(values) == np.nanmax(values):
         return False
     alone = Problem(values[..., None], *np.zeros((2, 1, 1, 1), dtype=bool))
-    return bool(Smoother.splines(alone, 1).clear(alone.causes).std() > 1e-6)
+    if alone.is_panel:
+        alone.fixed_effects.clear(alone.causes)
+    return bool(alone.causes.std() > 1e-6)

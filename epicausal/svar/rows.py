@@ -1,11 +1,24 @@
-"""Which rows of a panel a lagged model can use."""
+"""Which rows of a panel a lagged model can use, and which of them the VAE trains on."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from epicausal.arrays import Floats, Mask
 
+BATCH_ROWS = 5000
+BATCH_REGIONS = 10
+
 
 def complete_rows(values: Floats, lags: int) -> Mask:
     """(region, time - lags): where `values` (region, time, variable) has every variable, then and at every lag."""
     return np.asarray(sliding_window_view(np.isfinite(values), lags + 1, axis=1).all(axis=(2, 3)))
+
+
+def minibatch(values: Floats, lags: int, rng: np.random.Generator) -> tuple[Floats, Mask]:
+    """Draw whole regions up to `BATCH_ROWS`, but at least `BATCH_REGIONS`. Return their values and complete rows."""
+    complete = complete_rows(values, lags)
+    # Ranked by their data, so that the regions' names and order do not change the draw.
+    ranked = np.argsort(np.nansum(values**2, axis=(1, 2)))
+    drawn = rng.permutation(ranked[complete[ranked].any(axis=1)])
+    drawn = drawn[: max(np.searchsorted(complete[drawn].sum(axis=1).cumsum(), BATCH_ROWS), BATCH_REGIONS)]
+    return values[drawn], complete[drawn]

@@ -10,6 +10,7 @@ import epicausal as ec
 from epicausal.cli.main import main
 from epicausal.reporting.graph_figures import plot_graph
 from epicausal.reporting.style import new_figure
+from epicausal.svar.discovery.methods import Method
 
 
 def make_frame(regions=12, periods=20, freq="7D"):
@@ -140,6 +141,21 @@ def test_input_past_a_limit_is_refused(shape, message):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=shape)).add_prefix("x").rename_axis("time")
     with pytest.raises(ec.EpicausalError, match=message):
         ec.discover(frame.reset_index())
+
+
+@pytest.mark.parametrize(
+    ("method", "regions", "variables", "lags", "longest"),
+    [
+        ("basis", 31_000, 3, 4, 215),
+        ("basis", 10_000, 2, 0, 2_000),
+        ("dynamo", 1, 40, 4, 1_000),
+        ("vae", 50, 8, 1, 10_000),
+    ],
+)
+def test_each_limit_on_size_is_the_stated_one(method, regions, variables, lags, longest):
+    Method(method).check_size(regions, longest, variables, lags)
+    with pytest.raises(ec.EpicausalError, match=f"limit is {longest:,} "):
+        Method(method).check_size(regions, longest + 1, variables, lags)
 
 
 def test_real_states_are_persistent_but_not_explosive(shared):

@@ -15,10 +15,10 @@ from epicausal.svar.discovery.discounts import Discounts
 from epicausal.svar.discovery.families import Families
 from epicausal.svar.discovery.fixed_effects import FixedEffects
 from epicausal.svar.discovery.lagrangian import constrained_lasso
+from epicausal.svar.discovery.local_fit import LocalFit
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.rules import Rules
 from epicausal.svar.discovery.smoothing import Smoother
-from epicausal.svar.discovery.windows import LocalFit
 from epicausal.svar.splines import spline_basis
 
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from epicausal.svar.discovery.edges import Paths, confirmed_graph
 from epicausal.svar.discovery.families import Order
+from epicausal.svar.discovery.local_fit import LocalFit
 from epicausal.svar.discovery.problem import Found
 from epicausal.svar.discovery.reversals import fit_by_stretch
-from epicausal.svar.discovery.windows import LocalFit, Windows, responses
+from epicausal.svar.discovery.windows import Windows, cleared_effects
 
 
 def fit_dynamo(windows: Windows) -> Found:
@@ -17,7 +18,7 @@ def fit_dynamo(windows: Windows) -> Found:
 
     def fit(order: Order) -> Paths:
         paths, splines = Paths.empty(problem), windows.splines.fit(order)
-        effects, chosen = responses(problem, splines), splines.parents
+        effects, chosen = cleared_effects(splines), splines.parents
         if not problem.is_panel:
             chosen = confirmed_graph(search.families, order)
         for effect, parents in enumerate(chosen):

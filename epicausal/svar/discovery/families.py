@@ -43,8 +43,8 @@ class Families:
         gram = smoother.gram(self.features)
         self.size = gram.shape[1] // causes  # the most terms that one edge can have
         self.gram = gram + smoother.ridge(gram.shape[1])
-        responses = self.size * np.arange(variables)
-        self.cross, self.totals = gram[..., responses], gram[:, responses, responses]
+        effects = self.size * np.arange(variables)
+        self.cross, self.totals = gram[..., effects], gram[:, effects, effects]
         self._edge_price = np.log(smoother.free_rows) + 2 * np.log(problem.allowed.size)
         blocks = np.einsum("wvkvl->wvkl", self.gram.reshape(len(gram), causes, self.size, causes, self.size))
         self._blocks = blocks + smoother.ridge(self.size)[:, None]
@@ -53,7 +53,7 @@ class Families:
         self.fit, self.select, self._prices = cache(self._fit), cache(self._select), cache(self._price)
 
     def corrected(self, cross: Floats, totals: Floats) -> "Families":
-        """The same, with these added to the responses' cross-products with the causes, and to their sums of squares."""
+        """The same, with these added to the effects' cross-products with the causes, and to their sums of squares."""
         other = copy(self)
         other.cross, other.totals = self.cross + cross, self.totals + totals
         other.fit, other.select = cache(other._fit), cache(other._select)

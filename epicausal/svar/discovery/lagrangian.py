@@ -11,7 +11,7 @@ from epicausal.svar.constraints import augmented_lagrangian, cyclicity
 from epicausal.svar.discovery.edges import Paths, without_cycles
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.smoothing import JITTER
-from epicausal.svar.discovery.windows import Windows, responses
+from epicausal.svar.discovery.windows import Windows, cleared_effects
 
 LASSO = 0.05
 TOLERANCE = 1e-5
@@ -30,7 +30,7 @@ def fit_lagrangian(windows: Windows) -> Found:
 
     smoother, nearest = windows.at_every_period(MOST_TARGETS, size=1)
     rows = smoother.information[:, 0, 0] + JITTER
-    effects = responses(problem, windows.splines.fit(order))
+    effects = cleared_effects(windows.splines.fit(order))
     moments = smoother.products(np.dstack([problem.causes / scale, effects / noise])) / rows[:, None, None]
     effective = rows**2 / (smoother.weight**2 @ problem.present.sum(axis=0) + JITTER)
     fits = np.array(run_all(partial(_fit_window, problem), moments, "Fitting windows")) * noise / scale[:, None]

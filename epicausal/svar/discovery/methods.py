@@ -12,14 +12,19 @@ from epicausal.svar.discovery.pilot import choose_intercept, choose_lags
 from epicausal.svar.discovery.problem import Found, Problem
 from epicausal.svar.discovery.smoothing import Smoother
 from epicausal.svar.discovery.windows import Windows, narrowest
+from epicausal.svar.rows import BATCH_REGIONS
 
 METHODS = ("basis", "vae", "dynamo")
 SOLVERS = ("search", "lagrangian")
 MOST_VARIABLES = 40
 MOST_LAGS = 12
 MOST_PERIODS = 50_000
-MOST_PANEL_PERIODS = 20_000
+MOST_ROWS = 20_000_000
+# Rows times columns, and periods times the square of the columns.
 MOST_CELLS = 100_000_000
+MOST_PRODUCTS = 40_000_000
+# The rows of the VAE's smallest batch, times the variables.
+MOST_VAE_CELLS = 800_000
 # The most lags that are tried when the data choose.
 TRIED_LAGS = 4
 FEWEST_ROWS = 20
@@ -58,9 +63,9 @@ class Method:
                 f"There are {variables} variables, and the limit is {MOST_VARIABLES}. Pick some with --variable."
             )
         columns = variables * (1 + lags) * (1 + len(WAVES) * self.nonlinear)
-        longest = min(
-            MOST_PANEL_PERIODS if regions > 1 else MOST_PERIODS, MOST_CELLS // (columns * max(columns, regions))
-        )
+        longest = min(MOST_PERIODS, min(MOST_ROWS, MOST_CELLS // columns) // regions, MOST_PRODUCTS // columns**2)
+        if self.name == "vae":
+            longest = min(longest, MOST_VAE_CELLS // (min(regions, BATCH_REGIONS) * variables))
         if periods > longest:
             raise EpicausalError(
                 f"There are {periods:,} periods, and the limit is {longest:,} for {regions:,} region(s), {variables} "

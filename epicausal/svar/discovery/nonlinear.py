@@ -36,7 +36,8 @@ def fit_nonlinear(screened: Screen, bandwidth: float | None, seed: int, device: 
     bandwidth = bandwidth or trainer.choose_bandwidth(support > 0)
     support[0] += (support[0] * ~screened.settled).T
     targets = even_targets(problem, MOST_TARGETS)
-    rows, networks = trainer.rows(trainer.kernel(bandwidth, targets)), trainer.networks(len(targets), support > 0)
+    rows = trainer.rows(trainer.kernel(bandwidth, targets), np.ones(len(trainer.period), dtype=bool))
+    networks = trainer.networks(len(targets), support > 0)
     networks.fit_acyclic(rows)
 
     margin = _deviances(networks, rows) - EDGE_PRICE
@@ -79,14 +80,16 @@ class _Trainer:
         return Networks(windows, allowed, required, self.rng)
 
     def kernel(self, bandwidth: float, targets: Floats) -> Floats:
-        """(target, row) weights."""
-        return epanechnikov(self.problem.periods, bandwidth, targets)[:, self.period]
+        """(target, period) weights."""
+        return epanechnikov(self.problem.periods, bandwidth, targets)
 
-    def rows(self, weight: Floats) -> Rows:
-        """The rows that have a `weight` (window, row), or `MOST_ROWS` of them drawn at random."""
-        count = min(np.count_nonzero(weight, axis=1).max(), MOST_ROWS)
-        drawn = np.argsort(self.rng.random(len(self.period)) + (weight == 0), axis=1)[:, :count]
-        weight = np.take_along_axis(weight, drawn, axis=1)
+    def rows(self, weight: Floats, among: Mask) -> Rows:
+        """Those rows `among` all that have a `weight` (window, period), or `MOST_ROWS` of them drawn at random."""
+        shuffled = np.argsort(self.rng.random(len(self.period)))
+        period, usable = self.period[shuffled], among[shuffled]
+        count = min(((weight > 0) @ np.bincount(period[usable], minlength=weight.shape[1])).max(), MOST_ROWS)
+        drawn = np.array([shuffled[np.argsort(~(usable & each[period]), stable=True)[:count]] for each in weight > 0])
+        weight = np.take_along_axis(weight, self.period[drawn], axis=1) * among[drawn]
         shares = weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-30)
         return Rows(*map(self.tensor, (self.causes[drawn], self.effects[drawn], shares)))
 
@@ -96,8 +99,8 @@ class _Trainer:
         least = max(FEWEST_ROWS / len(self.period), 1 / self.problem.periods)
         bandwidths = [each for each in BANDWIDTHS if each >= least] or [BANDWIDTHS[-1]]
         held = np.arange(len(self.period)) % FOLDS == 0
-        training = self.rows(np.vstack([self.kernel(each, targets) for each in bandwidths]) * ~held)
-        testing = self.rows(np.tile(self.kernel(bandwidths[0], targets), (len(bandwidths), 1)) * held)
+        training = self.rows(np.vstack([self.kernel(each, targets) for each in bandwidths]), ~held)
+        testing = self.rows(np.tile(self.kernel(bandwidths[0], targets), (len(bandwidths), 1)), held)
         networks = self.networks(len(training.weight), edges)
         networks.fit_freely(training)
         losses = as_array(networks.mean_squares(testing)).reshape(len(bandwidths), len(targets), -1).sum(axis=1)

@@ -54,7 +54,7 @@ class OrderSearch:
 
     def settled(self, order: Order) -> Mask:
         """(cause, effect): True for the edges of `order` that are constrained, or costly to reverse."""
-        edges = self.edges(order)
+        edges = self._edges(order)
         settled, loose = ~self.problem.reversible, np.zeros_like(self.problem.reversible)
         linked = np.eye(len(order), dtype=bool)
         for cause, effect in edges:
@@ -99,7 +99,7 @@ class OrderSearch:
         return max(leads)
 
     def _best_reversal(self, order: Order, margins: float) -> Order:
-        lead, best = max((self._challenge(order, *edge) for edge in self.edges(order)), default=(0.0, order))
+        lead, best = max((self._challenge(order, *edge) for edge in self._edges(order)), default=(0.0, order))
         return best if lead > margins + TOLERANCE else order
 
     def _best_place(self, order: Order, variable: int) -> Order:
@@ -115,7 +115,7 @@ class OrderSearch:
             return order
         return (*others[:best], variable, *others[best:])
 
-    def edges(self, order: Order) -> list[tuple[int, int]]:
+    def _edges(self, order: Order) -> list[tuple[int, int]]:
         """The same-period (cause, effect) pairs, earlier effects first."""
         graph = self.families.graph(order)
         return [(cause, effect) for effect in order for cause, _ in graph[effect] if cause < len(order)]

@@ -1,4 +1,4 @@
-"""Kernel windows for the DYNAMO methods: local regressions, and the choice of bandwidth."""
+"""Kernel windows for the DYNAMO methods, and the choice of their bandwidth."""
 
 from dataclasses import dataclass, replace
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from epicausal.arrays import Floats, Ints
 from epicausal.svar.discovery.families import Families
+from epicausal.svar.discovery.local_fit import LocalFit
 from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.search import OrderSearch
 from epicausal.svar.discovery.smoothing import JITTER, Smoother, combined
@@ -29,7 +30,7 @@ class Windows:
 
     @classmethod
     def of(cls, splines: Splines, bandwidth: float | None) -> "Windows":
-        return cls(splines, bandwidth or choose_bandwidth(splines))
+        return cls(splines, bandwidth or _choose_bandwidth(splines))
 
     @property
     def problem(self) -> Problem:
@@ -57,78 +58,38 @@ class Windows:
         return smoother, nearest_target(targets, self.problem.periods + 1)
 
 
-@dataclass(frozen=True)
-class LocalFit:
-    """One response on its parents, in every window."""
-
-    smoother: Smoother
-    columns: Floats  # (region, period, parent)
-    coefficients: Floats  # (window, parent, term)
-    inverse: Floats  # (window, parent * term, parent * term)
-
-    @classmethod
-    def of(cls, smoother: Smoother, columns: Floats, effect: Floats) -> "LocalFit":
-        width = columns.shape[2] * smoother.size
-        products = smoother.products(np.dstack([columns, effect]))
-        inverse = np.linalg.inv(products[:, :width, :width] + smoother.ridge(width)).astype(float)
-        coefficients = inverse @ products[:, :width, width, None]
-        return cls(smoother, columns, coefficients.reshape(len(inverse), columns.shape[2], smoother.size), inverse)
-
-    def at(self, window: Ints, offset: Floats, residuals: Floats) -> tuple[Floats, Floats]:
-        """(period, parent) weights and sandwich standard errors, each `offset` periods from its `window`'s target."""
-        smoother, shape = self.smoother, self.coefficients.shape
-        squared = replace(smoother, weight=smoother.weight**2)
-        usual = smoother.weight @ (residuals**2).sum(axis=0) / (smoother.information[:, 0, 0] + JITTER)
-        steady = usual[:, None, None] * squared.products(self.columns)
-        meats = np.stack([steady, squared.products(self.columns * residuals[..., None])])
-        own = np.einsum("cwvkvl->cwvkl", (self.inverse @ meats @ self.inverse).reshape(2, *shape, *shape[1:]))
-        terms = np.column_stack([np.ones(len(offset)), offset])
-        variance = np.einsum("tk,ctvkl,tl->ctv", terms, own[:, window], terms).max(axis=0, initial=0)
-        if len(smoother.present) > 1:
-            variance *= smoother.present.sum() / smoother.free_rows
-        return np.einsum("tvk,tk->tv", self.coefficients[window], terms), np.sqrt(variance)
-
-    def held_out(self, window: Ints, effect: Floats) -> Floats:
-        """(region, period) errors in each period's `window` when that row alone is left out of the fit."""
-        period = np.arange(len(window))
-        rows = (self.columns[..., None] * self.smoother.terms[window, period][:, None]).reshape(*effect.shape, -1)
-        rows = rows.swapaxes(0, 1)
-        leverage = np.sum(rows @ self.inverse[window] * rows, axis=2).T * self.smoother.weight[window, period]
-        fitted = (rows @ self.coefficients[window].reshape(len(window), -1, 1))[..., 0].T
-        return (effect - fitted) / np.maximum(1 - leverage, 1e-3)
-
-
 def narrowest(problem: Problem) -> float:
     """The smallest bandwidth whose windows hold enough data."""
     return float(min(max(FEWEST_PERIODS / problem.periods, FEWEST_ROWS / problem.present.sum()), BANDWIDTHS[-1]))
 
 
-def responses(problem: Problem, fit: SplineFit) -> Floats:
+def cleared_effects(fit: SplineFit) -> Floats:
     """(region, period, variable): the data less the intercept or the region effects of a fit to all periods."""
+    problem = fit.families.problem
     fitted = combined(problem.causes, fit.weights[:-1])
-    return fitted + Smoother.splines(problem, 1).clear(problem.causes[..., : problem.variables] - fitted)
+    return fitted + fit.families.smoother.clear(problem.causes[..., : problem.variables] - fitted)
 
 
-def choose_bandwidth(splines: Splines) -> float:
+def _choose_bandwidth(splines: Splines) -> float:
     """Cross-validate the local fits, weighting held-out errors by one narrow kernel at each target.
 
     Without that weight, the bandwidth that wins is that of the best fit to the whole series.
     """
     problem, fit = splines.problem, splines.fit()
     periods = problem.periods
-    effects = np.moveaxis(responses(problem, fit), 2, 0)
+    effects = np.moveaxis(cleared_effects(fit), 2, 0)
     targets = even_targets(problem, VALIDATION_TARGETS)
     window = nearest_target(targets, periods)
     weight = Smoother.local(problem.present, 1 / len(targets), targets).weight[window, np.arange(periods)]
 
-    def loss(bandwidth: float) -> float:
-        smoother, total = Smoother.local(problem.present, bandwidth, targets), 0.0
+    bandwidths = [bandwidth for bandwidth in BANDWIDTHS if bandwidth >= narrowest(problem)]
+    losses = np.zeros(len(bandwidths))
+    for index, bandwidth in enumerate(bandwidths):
+        smoother = Smoother.local(problem.present, bandwidth, targets)
         for effect, parents in zip(effects, fit.parents, strict=True):
             errors = LocalFit.of(smoother, problem.of_causes(parents.causes), effect).held_out(window, effect)
-            total += np.log(np.sum(weight * errors**2) + JITTER)
-        return total
-
-    return min((bandwidth for bandwidth in BANDWIDTHS if bandwidth >= narrowest(problem)), key=loss)
+            losses[index] += np.log(weight @ np.vecdot(errors.T, errors.T) + JITTER)
+    return bandwidths[losses.argmin()]
 
 
 def even_targets(problem: Problem, most: int) -> Floats:

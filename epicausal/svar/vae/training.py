@@ -10,13 +10,11 @@ from torch import Tensor
 from epicausal.arrays import Floats, Mask
 from epicausal.svar.constraints import augmented_lagrangian, cyclicity
 from epicausal.svar.graph import DynamicGraph
-from epicausal.svar.rows import complete_rows
+from epicausal.svar.rows import BATCH_ROWS, minibatch
 from epicausal.svar.tensors import as_array, cycle_cost, usable_device
 from epicausal.svar.vae.model import BasisVae, Batch
 from epicausal.svar.vae.networks import HIDDEN, Perceptron, slope_doubt
 
-BATCH_ROWS = 5000
-FEWEST_REGIONS = 10
 FEWEST_ROWS = 100
 STEPS = 100
 # A nonlinear scale must raise its variable's ELBO by this much a row, and by `EVIDENCE` in all.
@@ -34,7 +32,6 @@ class Scales:
     slope: Floats  # (region, time, variable): the decoder's derivative there
     doubt: Floats  # (direction, time, variable): deviations of the log of each period's mean slope
     curved: Mask  # (variable,): which scales are nonlinear
-    gain: Floats  # (variable,): the ELBO a row with every free scale nonlinear, minus that with none
 
 
 def learn_scales(
@@ -57,10 +54,10 @@ def learn_scales(
     centre, unit = np.nanmean(values, axis=(0, 1)), np.nanstd(values, axis=(0, 1))
     unit = np.where(unit > 0, unit, 1.0)
     standard, variables = (values - centre) / unit, len(unit)
-    sample, complete = _minibatch(standard[:, -len(graph.times) - graph.lags :], graph.lags, rng)
+    sample, complete = minibatch(standard[:, -len(graph.times) - graph.lags :], graph.lags, rng)
     free = np.array([index not in fixed and not _is_tied(sample[..., index]) for index in range(variables)])
     if not free.any() or complete.sum() < FEWEST_ROWS:
-        return _scales(values, np.empty(0), np.zeros_like(free), np.zeros(variables), 0)
+        return _scales(values, np.empty(0), np.zeros_like(free), 0)
 
     def tensor(array: Floats | Mask) -> Tensor:
         return torch.tensor(array, dtype=torch.float64, device=place)
@@ -83,10 +80,10 @@ def learn_scales(
         model, bound = trained(curved)
     if not (bound - baseline)[free].sum() > needed:
         curved[:] = False
-    return _scales(values, _apply(model.encoder(), tensor(standard)), curved, gain, complete.sum())
+    return _scales(values, _apply(model.encoder(), tensor(standard)), curved, complete.sum())
 
 
-def _scales(values: Floats, applied: Floats, curved: Mask, gain: Floats, fitted: int) -> Scales:
+def _scales(values: Floats, applied: Floats, curved: Mask, fitted: int) -> Scales:
     latent, slope = values.copy(), np.ones_like(values)
     doubt = np.zeros((curved.sum(), HIDDEN + 1, *values.shape[1:]))
     for number, index in enumerate(np.flatnonzero(curved)):
@@ -94,7 +91,7 @@ def _scales(values: Floats, applied: Floats, curved: Mask, gain: Floats, fitted:
         latent[..., index] = np.nanmean(own) + np.nanstd(own) * (encoded - np.nanmean(encoded)) / np.nanstd(encoded)
         slope[..., index] = np.where(np.isnan(own), np.nan, np.nanstd(encoded) * np.exp(-log_slope))
         doubt[number, ..., index] = slope_doubt(segment.astype(int), slope[..., index], fitted)
-    return Scales(latent, slope, doubt.reshape(-1, *values.shape[1:]), curved, gain)
+    return Scales(latent, slope, doubt.reshape(-1, *values.shape[1:]), curved)
 
 
 @torch.no_grad()
@@ -128,16 +125,6 @@ def train(model: BasisVae, draws: Tensor, modelled: Mask) -> Floats:
 
     augmented_lagrangian(minimise, graphs=1, tolerance=1e-3, penalty=1e4)
     return as_array(model(draws)[0])
-
-
-def _minibatch(values: Floats, lags: int, rng: np.random.Generator) -> tuple[Floats, Mask]:
-    """Draw whole regions up to `BATCH_ROWS`. Return their values, and which of their (region, period) are complete."""
-    complete = complete_rows(values, lags)
-    # Ranked by their data, so that the regions' names and order do not change the draw.
-    ranked = np.argsort(np.nansum(values**2, axis=(1, 2)))
-    drawn = rng.permutation(ranked[complete[ranked].any(axis=1)])
-    drawn = drawn[: max(np.searchsorted(complete[drawn].sum(axis=1).cumsum(), BATCH_ROWS), FEWEST_REGIONS)]
-    return values[drawn], complete[drawn]
 
 
 def _is_tied(values: Floats) -> bool:
