@@ -56,7 +56,7 @@ def prepare(data: Data, variables: Sequence[str], rules: Rules, scale: str, read
         )
 
     columns = {name: to_log(panel[name].values) if name in logged else panel[name].values for name in names}
-    kept = [name for name in names if _varies(columns[name])]
+    kept = [name for name in names if _all_vary(columns[name][..., None])]
     if len(kept) < 2:
         raise EpicausalError(
             f"A graph needs two columns that vary over time, and differently between regions. Of {listed(names)}, "
@@ -81,7 +81,7 @@ def _complete_part(values: Floats, names: list[str]) -> tuple[Floats, slice]:
         raise EpicausalError(f"No row has all of {listed(names)}. Pick columns that overlap with --variable.")
     span = slice(complete.any(axis=0).argmax(), np.flatnonzero(complete.any(axis=0))[-1] + 1)
     values = np.where(complete[..., None], values, np.nan)[complete.any(axis=1), span]
-    if not all(map(_varies, np.moveaxis(values, 2, 0))):
+    if not _all_vary(values):
         raise EpicausalError(
             f"In the {counted(int(complete.sum()), 'row')} with all of {listed(names)}, some column does not vary. "
             "Leave out the columns that are often missing, by naming the others with --variable."
@@ -102,11 +102,11 @@ def _is_count(values: Floats, name: str, rules: Rules) -> bool:
     return name != rules.treatment and not graded and looks_like_counts(values)
 
 
-def _varies(values: Floats) -> bool:
-    """Whether `values` (region, time) are more than a region's level plus, in a panel, a period's."""
-    if not np.isfinite(values).any() or np.nanmin(values) == np.nanmax(values):
+def _all_vary(values: Floats) -> bool:
+    """Whether each of `values` (region, time, variable) is more than a region's level plus, in a panel, a period's."""
+    if not all(np.isfinite(each).any() and np.nanmin(each) < np.nanmax(each) for each in np.moveaxis(values, 2, 0)):
         return False
-    alone = Problem(values[..., None], *np.zeros((2, 1, 1, 1), dtype=bool))
-    if alone.is_panel:
-        alone.fixed_effects.clear(alone.causes)
-    return bool(alone.causes.std() > 1e-6)
+    unlagged = Problem(values, *np.zeros((2, 1, values.shape[2], values.shape[2]), dtype=bool))
+    if unlagged.is_panel:
+        unlagged.fixed_effects.clear(unlagged.causes)
+    return bool((unlagged.causes.std(axis=(0, 1)) > 1e-6).all())

@@ -6,7 +6,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.svar.discovery.blocks import period_blocks
@@ -129,7 +129,7 @@ def _ahead(series: Floats, offsets: int, power: int) -> Floats:
     padded = np.zeros((series.shape[1] + offsets, len(series)))
     padded[: series.shape[1]] = series.T
     padded **= power
-    return sliding_window_view(padded, 1 + offsets, axis=0).swapaxes(1, 2)
+    return as_strided(padded, (series.shape[1], 1 + offsets, len(series)), (padded.strides[0], *padded.strides))
 
 
 def _bartlett(residuals: Floats, regressor: Floats) -> float:

@@ -16,6 +16,7 @@ class FixedEffects:
 
     def __init__(self, present: Mask) -> None:
         self._present, self._absent = present, csr_array(~present.T, dtype=float)
+        self._absent_by_region = self._absent.T
         self._by_region = np.maximum(present.sum(axis=1, keepdims=True), 1)
         self._by_period = np.maximum(present.sum(axis=0), 1)[:, None]
         self._wide = present.shape[0] > present.shape[1]
@@ -25,7 +26,7 @@ class FixedEffects:
         if not self._wide:
             return cho_solve(self._factor, sums, check_finite=False)
         periods = cho_solve(self._factor, self._period_sums(sums / self._by_region), check_finite=False)
-        return (sums + periods.sum(axis=0) - self._absent.T @ periods) / self._by_region
+        return (sums + periods.sum(axis=0) - self._absent_by_region @ periods) / self._by_region
 
     def clear(self, columns: Floats) -> None:
         """Take the effects out of `columns` (region, period, column), in place."""
