@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from epicausal.effects.uncertain import through
 from epicausal.study.drivers import filled, incidence, wear, zeroed
 from epicausal.study.study import TREATMENT, Study
 from epicausal.svar.graph import DynamicGraph
-from epicausal.svar.propagate import propagate, reduced_form
+from epicausal.svar.propagate import linearly, propagate, reduced_form
 
 # Uncertainty is carried along this many directions, the ones that matter most to a few probe regions.
 DIRECTIONS = 8
@@ -59,49 +61,48 @@ def counterfactual(
 
     def simulate(regions: Ints | slice) -> Callable[[Floats], Floats]:
         def run(weights: Floats) -> Floats:
-            change = propagate(
-                reduced_form(weights)[..., held, :, :], pushes[..., regions], gain[:, regions], _relative
-            )
-            return change[..., study.outcome, :].copy()
+            reduced = reduced_form(weights)[..., held, :, :, None]
+            return propagate(reduced, pushes[..., regions], gain[:, regions], _relative, study.outcome)
 
         return run
 
-    def outcome(change: Floats) -> Floats:
-        """From (period, region) changes on the model's scale to changes in the outcome's own unit."""
+    def outcome(effect: Floats) -> Floats:
+        """From a (period, region) effect, which is a ratio on the log scale, to a change in the outcome's own unit."""
         if not is_log:
-            return change * seen
-        extra = observed * _relative(change)
+            return effect * seen
+        extra = observed * (effect - 1)
         full = np.flatnonzero(extra.sum(axis=0) > spare)
         so_far = (observed[:, full] + extra[:, full]).cumsum(axis=0)
         extra[:, full] = np.diff(np.minimum(so_far, room[full]), axis=0, prepend=0) - observed[:, full]
         return extra
 
-    order = study.ranking
-    probe = through(
-        graph, simulate(order[np.linspace(0, len(order) - 1, min(PROBES, len(order))).astype(int)]), PROBES // 8
-    )
+    as_effect, combine = (_ratio, (np.divide, np.multiply)) if is_log else (linearly, (np.subtract, np.add))
+    regions = len(actual)
+    probes = study.ranking[np.linspace(0, regions - 1, min(PROBES, regions)).astype(int)]
+    probe = through(graph, simulate(probes), PROBES // 8)
     flat = probe.deviations.reshape(len(probe.deviations), -1)
     principal = np.linalg.eigh(flat @ flat.T)[1][:, -DIRECTIONS:].T
-    reduced = replace(graph, deviations=np.tensordot(principal, graph.deviations, 1), jackknife=0)
-    change = through(reduced, simulate(slice(None)), max(len(order) // 8, 1))
-    reach = probe.linear(lambda values: values.sum(axis=(-2, -1))).quantile() * change.deviations
+    fewer = replace(graph, deviations=np.tensordot(principal, graph.deviations, 1), jackknife=0)
+    change = through(fewer, simulate(slice(None)), max(regions // 8, 1))
+    quantile = probe.linear(lambda values: values.sum(axis=(-2, -1))).quantile()
 
     depleted = graph.weights.copy()
     depleted[:, 0, study.burden, study.outcome] += depletion
-    doubted = [outcome(simulate(slice(None))(depleted))] if depletion else []
-    central, ends = outcome(change.estimate), [change.estimate]
+    doubted = [outcome(as_effect(simulate(slice(None))(depleted)))] if depletion else []
+    effects = [as_effect(change.estimate)]
     if is_log and graph.lags and (freer := _less_feedback(graph.weights, study.outcome)) is not None:
-        ends.append(simulate(slice(None))(freer))
-    slope = observed * (1 + _relative(change.estimate)) if is_log else 1.0 * seen
+        effects.append(as_effect(simulate(slice(None))(freer)))
+    central, slope = outcome(effects[0]), observed * effects[0] if is_log else 1.0 * seen
 
     def summed(kept: str) -> Floats:
         """Sum to the axes `kept`, of t and r. The limits move the path in the direction that changes that sum most."""
-        pull = reach if kept == "tr" else np.einsum(f"dtr,tr->d{kept}", reach, slope)
+        pull = change.deviations if kept == "tr" else np.einsum(f"dtr,tr->d{kept}", change.deviations, slope)
         size = np.maximum(np.sqrt(np.einsum("d...,d...->...", pull, pull)), 1e-300)
-        move = size if kept == "tr" else np.einsum(f"dtr,d{kept}->tr", reach, pull / size)
-        paths = (central, *doubted, *(outcome(each + sign * move) for each in ends for sign in (-1, 1)))
-        sums = np.array([np.einsum(f"tr->{kept}", path) for path in paths])
-        return np.array([sums[0], sums.min(axis=0), sums.max(axis=0)])
+        error = size if kept == "tr" else np.einsum(f"dtr,d{kept}->tr", change.deviations, pull / size)
+        move = as_effect(quantile * error)
+        paths = chain([central], doubted, (outcome(way(effect, move)) for effect in effects for way in combine))
+        sums = [np.einsum(f"tr->{kept}", path) for path in paths]
+        return np.array([sums[0], reduce(np.minimum, sums), reduce(np.maximum, sums)])
 
     def dated(values: Floats) -> Floats:
         """From the treatment's periods, on the last axis, to the outcome's."""
@@ -125,5 +126,9 @@ def _less_feedback(weights: Floats, outcome: int) -> Floats | None:
     return freer
 
 
+def _ratio(change: Floats) -> Floats:
+    return np.exp(change.clip(-FARTHEST, FARTHEST))
+
+
 def _relative(change: Floats) -> Floats:
-    return np.exp(np.minimum(change, FARTHEST)) - 1
+    return _ratio(change) - 1

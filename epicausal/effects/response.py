@@ -50,12 +50,13 @@ def step_response(weights: Floats, gain: Floats, steps: int) -> Floats:
     Steps past the last period reuse its weights.
     """
     periods, _, causes, variables = weights.shape[-4:]
-    window = np.minimum(np.arange(periods)[:, None] + np.arange(steps), periods - 1)
+    padded = np.minimum(np.arange(periods + steps - 1), periods - 1)
+    reduced = sliding_window_view(np.moveaxis(reduced_form(weights), -3, -1).take(padded, axis=-1), periods, axis=-1)
     pushes = np.zeros((steps, causes, 1))
     pushes[:, TREATMENT] = 1
     pushes[:, variables, 0] = 1 - (1 - WEAR_RATE) ** np.arange(steps)
-    change = propagate(np.take(reduced_form(weights), window, axis=-3), pushes, gain[window, None], linearly)
-    return change[..., variables - 1, 0]
+    gains = sliding_window_view(gain[padded], periods)
+    return propagate(np.moveaxis(reduced, -2, -4), pushes, gains, linearly, variables - 1).swapaxes(-1, -2)
 
 
 def components(weights: Floats, gain: Floats, steps: int) -> Floats:

@@ -1,7 +1,6 @@
 """Series that follow from the treatment's or the outcome's own history."""
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from epicausal.arrays import Floats
 from epicausal.study.scale import one_case
@@ -58,6 +57,14 @@ def sampling_variance(counts: Floats) -> Floats:
     complete = zeroed(filled(counts)) / one_case(counts)
     expected = trailing_mean(complete, 0.5, complete[:, 0]) + 1 / MOST_POISSON
     logs = np.log(complete + 0.5)
-    usual = median_filter(np.pad(logs, ((0, 0), (2, 2)), mode="edge").ravel(), 5).reshape(len(logs), -1)[:, 2:-2]
+    usual = _median_of_five(logs)
     glitch = np.abs(logs - usual) > 1 + 5 * np.exp(-usual / 2)
     return 1 / expected + glitch * (MOST_POISSON + (logs - usual) ** 2)
+
+
+def _median_of_five(values: Floats) -> Floats:
+    """Of each period and the two on either side. The least and the greatest of those four cannot be it."""
+    padded = np.pad(values, ((0, 0), (2, 2)), mode="edge")
+    low, high = np.minimum(padded[:, 1:], padded[:, :-1]), np.maximum(padded[:, 1:], padded[:, :-1])
+    one, other = np.maximum(low[:, :-3], low[:, 3:]), np.minimum(high[:, :-3], high[:, 3:])
+    return values.clip(np.minimum(one, other), np.maximum(one, other))

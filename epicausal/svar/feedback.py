@@ -67,7 +67,7 @@ def bias_corrector(study: Study, first: Sequence[Solution], sample: Ints, groups
             system = assemble(study, solutions)
             system[..., TREATMENT] = reaction
             with np.errstate(over="ignore", invalid="ignore"):
-                change = propagate(reduced_form(system), scale * pushes, gain, linearly)
+                change = propagate(reduced_form(system)[..., None], scale * pushes, gain, linearly, slice(None))
             # No covariance exceeds the product of the two standard deviations, even if the fitted system is unstable.
             change = np.clip(np.nan_to_num(change), -spread, spread)
             change[:, :, study.wear] = trailing_mean(change[:, :, TREATMENT], WEAR_RATE, 0.0)

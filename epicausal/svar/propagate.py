@@ -24,26 +24,32 @@ def reduced_form(weights: Floats) -> Floats:
     return (inputs.reshape(*weights.shape[:-3], depth * causes, variables) @ spread).swapaxes(-1, -2)
 
 
-def propagate(reduced: Floats, pushes: Floats, incidence: Floats, relative: Callable[[Floats], Floats]) -> Floats:
-    """Return the change in every cause, as (..., step, cause, row).
+def propagate(
+    reduced: Floats, pushes: Floats, incidence: Floats, relative: Callable[[Floats], Floats], kept: int | slice
+) -> Floats:
+    """Return the change in the `kept` causes, as (..., step, cause, row). A single number leaves out the cause's axis.
 
-    `reduced` is (..., step, effect, input). `pushes` is (..., step, cause, row): what is added to each variable's
-    equation, and the change in wear. The last cause is the burden, which gains `incidence` (..., step, row) times
-    `relative` of the change in the log outcome.
+    `reduced` is (..., step, effect, input, row), or has one row for all. `pushes` is (..., step, cause, row): what is
+    added to each variable's equation, and the change in wear. The last cause is the burden, which gains `incidence`
+    (step, row) times `relative` of the change in the log outcome.
     """
-    steps, variables, inputs = reduced.shape[-3:]
-    causes, rows = pushes.shape[-2:]
-    batch, history = np.broadcast_shapes(reduced.shape[:-3], pushes.shape[:-3]), inputs // causes - 1
-    change = np.zeros((*batch, history + steps, causes, rows))
-    change[..., history:, :, :] = pushes
-    burden = np.zeros((*batch, rows))
+    steps, variables, inputs, distinct = reduced.shape[-4:]
+    causes, rows = pushes.shape[-2], incidence.shape[-1]
+    batch, depth = np.broadcast_shapes(reduced.shape[:-4], pushes.shape[:-3]), inputs // causes
+    recent, burden = np.zeros((*batch, 2 * depth, causes, rows)), np.zeros((*batch, rows))
+    found = np.empty((steps, *recent[..., 0, kept, :].shape))
     for step in range(steps):
-        window = change[..., step : step + history + 1, :, :]
-        window[..., -1, -1, :] = burden
-        current = reduced[..., step, :, :] @ window.reshape(*batch, inputs, rows)
-        window[..., -1, :variables, :] = current
-        burden += incidence[..., step, :] * relative(current[..., -1, :])
-    return change[..., history:, :, :]
+        # The window slides through `recent`, and then starts over, so that it stays in the processor's cache.
+        if (start := step % depth) == 0:
+            recent[..., :depth, :, :] = recent[..., depth:, :, :]
+        now, weights = recent[..., start + depth, :, :], reduced[..., step, :, :, :]
+        now[..., :-1, :], now[..., -1, :] = pushes[..., step, :-1, :], burden
+        window = recent[..., start + 1 : start + 1 + depth, :, :].reshape(*batch, inputs, rows)
+        current = weights[..., 0] @ window if distinct == 1 else np.einsum("...eir,...ir->...er", weights, window)
+        now[..., :variables, :] = current
+        found[step] = now[..., kept, :]
+        burden += incidence[step] * relative(current[..., -1, :])
+    return np.moveaxis(found, 0, len(batch))
 
 
 def linearly(change: Floats) -> Floats:
