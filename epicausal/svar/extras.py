@@ -17,6 +17,9 @@ EXTRAS: tuple[Extra, ...] = ("level", "depletion", "fatigue")
 SHOWN = 2.8
 EVEN_ODDS = 2.4
 SUSPECTED = 1.5
+# With many regions, the model's own approximations outweigh sampling error. So the evidence is judged against these
+# shares, too: of the term's short-panel correction, and for fatigue, of the treatment's lasting effect.
+OF_CORRECTION, OF_EFFECT = 1.0, 0.05
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,14 @@ class Evidence:
     target: int
     estimate: float
     error: float
+    slack: float  # how far approximations alone could move it
     kept: bool
     shift: Floats  # (column,) how adding it would move the coefficients
 
     @property
     def strength(self) -> float:
         """Level and depletion can only slow growth."""
-        ratio = self.estimate / self.error if self.error > 0 else 0.0
+        ratio = self.estimate / (np.hypot(self.error, self.slack) or np.inf)
         return abs(ratio) if self.extra == "fatigue" else -ratio
 
     @property
@@ -74,4 +78,7 @@ def _weigh(solution: Solution, extra: Extra) -> Evidence:
     error = np.sqrt(max((larger.jackknife[:, first] ** 2).sum(), modelled))
     target, kept = solution.regression.equation.target, bool(solution.used[first])
     shift = larger.coefficients - solution.coefficients
-    return Evidence(extra, target, float(larger.coefficients[first]), float(error), kept, shift)
+    estimate = float(larger.coefficients[first])
+    correction = estimate - larger.coefficients_for(0 * larger.bias)[first]
+    slack = np.hypot(OF_CORRECTION * correction, OF_EFFECT * larger.coefficients[0] * (extra == "fatigue"))
+    return Evidence(extra, target, estimate, float(error), float(slack), kept, shift)
