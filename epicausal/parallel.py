@@ -28,13 +28,15 @@ def run_all(task: Callable[[Item], Outcome], items: Iterable[Item], label: str) 
     return list(track(Parallel(return_as="generator")(calls), len(calls), label))
 
 
+def worth_a_thread(rows: int) -> bool:
+    """Whether work on so many rows is mostly spent in numpy, which releases the interpreter's lock."""
+    return rows >= THREAD_ROWS
+
+
 @contextmanager
 def meanwhile(task: Callable[[], Outcome], rows: int) -> Iterator[Callable[[], Outcome]]:
-    """Start `task`, and give a function that waits for its outcome.
-
-    It gets a thread of its own if it works on enough `rows`, since numpy then releases the interpreter's lock.
-    """
-    if rows < THREAD_ROWS:
+    """Give a function that returns the outcome of `task`. With enough `rows`, it starts now in a second thread."""
+    if not worth_a_thread(rows):
         yield task
         return
     with ThreadPoolExecutor(1) as thread:

@@ -86,12 +86,8 @@ def counterfactual(
     change = through(fewer, simulate(slice(None)), max(regions // 8, 1))
     quantile = probe.linear(lambda values: values.sum(axis=(-2, -1))).quantile()
 
-    depleted = graph.weights.copy()
-    depleted[:, 0, study.burden, study.outcome] += depletion
-    doubted = [outcome(as_effect(simulate(slice(None))(depleted)))] if depletion else []
-    effects = [as_effect(change.estimate)]
-    if is_log and graph.lags and (freer := _less_feedback(graph.weights, study.outcome)) is not None:
-        effects.append(as_effect(simulate(slice(None))(freer)))
+    doubted = _doubted(graph.weights, study, depletion) if is_log and graph.lags else []
+    effects = [as_effect(each) for each in (change.estimate, *map(simulate(slice(None)), doubted))]
     central, slope = outcome(effects[0]), observed * effects[0] if is_log else 1.0 * seen
 
     def summed(kept: str) -> Floats:
@@ -100,7 +96,7 @@ def counterfactual(
         size = np.maximum(np.sqrt(np.einsum("d...,d...->...", pull, pull)), 1e-300)
         error = size if kept == "tr" else np.einsum(f"dtr,d{kept}->tr", change.deviations, pull / size)
         move = as_effect(quantile * error)
-        paths = chain([central], doubted, (outcome(way(effect, move)) for effect in effects for way in combine))
+        paths = chain([central], (outcome(way(effect, move)) for effect in effects for way in combine))
         sums = [np.einsum(f"tr->{kept}", path) for path in paths]
         return np.array([sums[0], reduce(np.minimum, sums), reduce(np.maximum, sums)])
 
@@ -113,17 +109,16 @@ def counterfactual(
     return Counterfactual(cells, dated(summed("t")), summed("r"), summed(""), bounded & is_log)
 
 
-def _less_feedback(weights: Floats, outcome: int) -> Floats | None:
-    """The weights with the weakest feedback from the level that may hold outside the data, if the fit has any.
+def _doubted(weights: Floats, study: Study, depletion: float) -> list[Floats]:
+    """Other weights that may hold outside the range of the data: with more depletion, or less feedback from the level.
 
     Imported cases look like such feedback, but they cannot hold back a large rise. Other feedback may halve.
     """
-    feedback = 1 - weights[:, 1, outcome, outcome].mean()
-    if feedback <= 0:
-        return None
-    freer = weights.copy()
-    freer[:, 1, outcome, outcome] += min(feedback, max(feedback / 2, MOST_IMPORTED))
-    return freer
+    depleted, freer = weights.copy(), weights.copy()
+    depleted[:, 0, study.burden, study.outcome] += depletion
+    feedback = 1 - weights[:, 1, study.outcome, study.outcome].mean()
+    freer[:, 1, study.outcome, study.outcome] += np.clip(feedback, 0, max(feedback / 2, MOST_IMPORTED))
+    return [each for each in (depleted, freer) if (each != weights).any()]
 
 
 def _ratio(change: Floats) -> Floats:

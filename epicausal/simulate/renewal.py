@@ -52,10 +52,11 @@ class World:
 
         days = np.concatenate([state.infections, np.zeros((*state.susceptible.shape, 7))], axis=-1)
         susceptible = state.susceptible
+        imported = scenario.imports * scenario.incidence / (7 * ASCERTAINMENT)
         for day in range(7):
             force = reproduction * (days[..., day : day + MEMORY] @ GENERATION) / self.population
             infected = -susceptible * np.expm1(-force)
-            days[..., MEMORY + day] = infected * self.population
+            days[..., MEMORY + day] = (infected + imported) * self.population
             susceptible = susceptible - infected
         following = State(days[..., 7:], susceptible, np.where(policy > 0, state.weeks_in_force + 1, 0))
         return following, self.usual_mobility[week] + moved, days @ reporting(scenario.reporting_delay)

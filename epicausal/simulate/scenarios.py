@@ -23,6 +23,7 @@ class Scenario:
     rule: Literal["reactive", "same-week", "staggered", "graded", "national"] = "reactive"
     confounding: float = 0.0  # log odds of the policy for each standard deviation of a region's own growth
     missing: float = 0.0  # share of rows that are absent
+    imports: float = 0.0  # daily infections that arrive from outside, as a share of the usual number
 
 
 SCENARIOS = {
@@ -40,5 +41,8 @@ SCENARIOS = {
     "10 regions": Scenario(states=10),
     "counts under 10": Scenario(cases=5.0),
     "10% of weeks missing": Scenario(missing=0.1),
+    "imported cases": Scenario(imports=0.03),
+    "400 regions, 20 weeks": Scenario(states=400, weeks=20),
+    "1,000 regions": Scenario(states=1000),
     "national policy": Scenario(rule="national", course="constant"),
 }

@@ -10,6 +10,7 @@ from epicausal.progress import track
 from epicausal.study.design import rarely_switches
 from epicausal.study.study import Study
 from epicausal.study.variants import subset
+from epicausal.svar.doubts import model_doubts
 from epicausal.svar.equations import Equation, equation_for
 from epicausal.svar.extras import Evidence, add_extras
 from epicausal.svar.feedback import assemble, bias_corrector
@@ -109,7 +110,9 @@ def _deviations(study: Study, solutions: list[Solution], evidence: list[Evidence
     own = []
     for solution in solutions:
         doubts = [found.doubt for found in evidence if found.target == solution.regression.equation.target]
-        own.append(np.vstack([solution.biases(), *(doubts if left_out else solution.sampling())]))
+        own.append(
+            np.vstack([solution.biases(), *model_doubts(solution), *(doubts if left_out else solution.sampling())])
+        )
     ends = left_out + np.cumsum([len(directions) for directions in own])
     causes = study.burden + 1
     regression = solutions[0].regression

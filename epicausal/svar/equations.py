@@ -11,7 +11,7 @@ from epicausal.arrays import Floats
 from epicausal.study.design import rarely_switches
 from epicausal.study.study import TREATMENT, Study
 
-Extra = Literal["level", "depletion", "fatigue"]
+Extra = Literal["level", "depletion", "fatigue", "means"]
 
 MAX_BASIS = 18
 # Terms other than the treatment and same-period parents bend less.
@@ -29,7 +29,7 @@ class Term:
     free: int = 1  # how many of those have no penalty
     extra: Extra | None = None  # set on terms that stay only where the data show them
     early: int | None = None  # set on the next period's value of that term, whose weight is a share of that term's
-    baseline: int | None = None  # set where the term is that variable's level in a region's first periods
+    baseline: int | None = None  # set where it is a region's mean of that variable: in its first periods, or in all
 
     @property
     def is_lagged(self) -> bool:
@@ -92,6 +92,8 @@ def equation_for(study: Study, target: int, parents: Sequence[int], lags: int) -
     if growth and not study.pooled:
         # Where only a mediator's changes matter, a drifting weight on its level would invent regional trends.
         terms += [Term(0 * unit[0, 0], line, line, baseline=parent) for parent in parents]
+        averaged = (TREATMENT, *parents) if parents else ()
+        terms += [Term(0 * unit[0, 0], line, line, extra="means", baseline=variable) for variable in averaged]
     if study.design == "before-after" and not rare:
         terms.append(Term(0 * unit[0, 0], basis))
     if not study.pooled and lags > 0:

@@ -19,7 +19,9 @@ EVEN_ODDS = 2.4
 SUSPECTED = 1.5
 # With many regions, the model's own approximations outweigh sampling error. So the evidence is judged against these
 # shares, too: of the term's short-panel correction, and for fatigue, of the treatment's lasting effect.
-OF_CORRECTION, OF_EFFECT = 1.0, 0.05
+# Depletion gets little, since missing it does far more harm than inventing it.
+OF_CORRECTION = {"level": 0.25, "depletion": 0.1, "fatigue": 1.0}
+OF_EFFECT = 0.05
 
 
 @dataclass(frozen=True)
@@ -80,5 +82,5 @@ def _weigh(solution: Solution, extra: Extra) -> Evidence:
     shift = larger.coefficients - solution.coefficients
     estimate = float(larger.coefficients[first])
     correction = estimate - larger.coefficients_for(0 * larger.bias)[first]
-    slack = np.hypot(OF_CORRECTION * correction, OF_EFFECT * larger.coefficients[0] * (extra == "fatigue"))
+    slack = np.hypot(OF_CORRECTION[extra] * correction, OF_EFFECT * larger.coefficients[0] * (extra == "fatigue"))
     return Evidence(extra, target, estimate, float(error), float(slack), kept, shift)

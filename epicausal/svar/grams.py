@@ -3,7 +3,7 @@
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.parallel import meanwhile
+from epicausal.parallel import meanwhile, worth_a_thread
 from epicausal.study.absorb import fixed_effects
 from epicausal.svar.noise import Noise
 from epicausal.svar.regression import Regression
@@ -20,36 +20,40 @@ def group_grams(regression: Regression, noise: Noise, groups: Ints) -> tuple[Flo
     `groups` numbers each region's group.
     """
     count, columns, (regions, periods) = groups.max() + 1, len(regression.term) + 1, regression.present.shape
+    raw, week_sums = np.zeros((count, columns, columns)), np.zeros((count, columns + 1, periods))
     region_sums, weight = np.zeros((columns + 1, regions)), np.zeros((regions, periods))
 
-    def summed(batches: list[Ints]) -> tuple[Floats, Floats]:
-        """Each group's cross-products and weekly sums. It also fills in the batches' `region_sums` and `weight`."""
-        grams, sums = np.zeros((count, columns, columns)), np.zeros((count, columns + 1, periods))
-        for batch in batches:
+    def add(some: Ints) -> None:
+        """Fill in the sums of these regions, which are sorted by group."""
+        size = max(BATCH_VALUES // (columns * periods), BATCH_REGIONS)
+        for batch in np.array_split(some, -(-len(some) // size)) if len(some) else []:
             part = regression.of(batch)
             white = part.filter(noise).whiten(part.columns)
             region_sums[:, batch], weight[batch] = np.einsum("krt,rt->kr", white, white[-1]), white[-1] ** 2
             for group, members in _runs(groups[batch]):
                 piece = white[:, members].copy(order="K") if regression.equation.is_growth else white[:, members]
-                grams[group] += cross_products(piece[:-1])
-                sums[group] += np.einsum("krt,rt->kt", piece, piece[-1])
-        return grams, sums
+                raw[group] += cross_products(piece[:-1])
+                week_sums[group] += np.einsum("krt,rt->kt", piece, piece[-1])
 
-    order, size = np.argsort(groups, kind="stable"), max(BATCH_VALUES // (columns * periods), BATCH_REGIONS)
-    batches = np.array_split(order, -(-regions // size))
-    with meanwhile(lambda: summed(batches[1::2]), regions * periods) as others:
-        raw, week_sums = (own + other for own, other in zip(summed(batches[::2]), others(), strict=True))
+    order = np.argsort(groups, kind="stable")
+    # No group is in both halves, so two threads never add to one sum.
+    middle = np.searchsorted(groups[order], groups[order[regions // 2]]) if worth_a_thread(weight.size) else 0
+    with meanwhile(lambda: add(order[:middle]), weight.size) as finish:
+        add(order[middle:])
+        finish()
 
     sizes, totals = np.einsum("gkk->k", raw), week_sums[:, :-1].sum(axis=0) if regression.week_effects else None
     by_region, by_week = fixed_effects(region_sums[:-1], totals, weight, sizes)
     by_region = (by_region * np.sqrt(region_sums[-1]))[:, order]
     # A group's residuals sum to zero in each of its regions, but not in each week.
     shared = (week_sums[:, :-1] - by_week * (week_sums[:, -1:] / 2)) @ by_week.T
-    grams = raw - shared - shared.swapaxes(1, 2)
+    grams = raw - shared
+    grams -= shared.swapaxes(1, 2)
     for group, members in _runs(groups[order]):
         grams[group] -= by_region[:, members] @ by_region[:, members].T
-    kept = np.einsum("gkk->k", grams) > ABSORBED * sizes
-    return grams * np.outer(kept, kept), raw
+    absorbed = np.einsum("gkk->k", grams) <= ABSORBED * sizes
+    grams[:, absorbed] = grams[:, :, absorbed] = 0
+    return grams, raw
 
 
 def total_gram(regression: Regression, noise: Noise) -> Floats:

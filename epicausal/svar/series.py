@@ -82,7 +82,8 @@ def _inputs_and_mixes(study: Study, terms: Sequence[Term]) -> tuple[list[Floats]
         if term.baseline is None:
             inputs.append(shifted(filled(study.values[term.mix[0].argmax()]), 1))
         else:
-            level = filled(study.values[term.baseline])[:, : len(term.mix)].mean(axis=1, keepdims=True)
+            span = None if term.extra == "means" else len(term.mix)
+            level = filled(study.values[term.baseline])[:, :span].mean(axis=1, keepdims=True)
             inputs.append(np.broadcast_to(level, study.treatment.shape))
     return inputs, np.concatenate([mixes[:, :, variables], own], axis=2)
 

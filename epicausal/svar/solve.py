@@ -45,7 +45,7 @@ class Solution:
     def coefficients_for(self, bias: Floats) -> Floats:
         """Under another (..., column) `bias`."""
         scores = (self.gram[:-1, -1] - bias)[..., self.used]
-        return np.linalg.solve(self._system(self.gram), scores.T).T @ self._widening
+        return np.linalg.solve(self._system(self.gram), scores.T).T @ self.widening
 
     @property
     def scores(self) -> Floats:
@@ -65,7 +65,7 @@ class Solution:
         """(group, column): how the coefficients move when each group is left out."""
         scores = self.scores[:, self.used]
         moves = np.linalg.solve(self._system(self.gram - self.grams), (scores.mean(axis=0) - scores)[:, :, None])
-        return moves[:, :, 0] @ self._widening
+        return moves[:, :, 0] @ self.widening
 
     def biases(self) -> Floats:
         """(direction, column): a square root of the expected squared bias, from smoothing and the corrections."""
@@ -82,14 +82,14 @@ class Solution:
             replace(self, early_share=self.early_share + self.early_error).coefficients,
             self.coefficients_for((1 + BIAS_ERROR) * self.bias),
         )
-        return np.vstack([smoothing @ self._widening, *(moved - self.coefficients for moved in corrections)])
+        return np.vstack([smoothing @ self.widening, *(moved - self.coefficients for moved in corrections)])
 
     def sampling(self) -> Floats:
         """(direction, column): a square root of the covariance from noise, if the model of the noise is right."""
         used = np.flatnonzero(self.used)
         sizes, axes = np.linalg.eigh(self.gram[np.ix_(used, used)] / np.outer(*2 * [np.diag(self.curvature) ** 0.5]))
         root = np.sqrt(self.variance * np.maximum(sizes, 0))[:, None] * axes.T * np.diag(self.curvature) ** 0.5
-        return np.linalg.solve(self._system(self.gram), root.T).T @ self._widening
+        return np.linalg.solve(self._system(self.gram), root.T).T @ self.widening
 
     def using(self, used: Mask) -> "Solution":
         """Choose the penalties anew for these columns."""
@@ -101,7 +101,7 @@ class Solution:
         return replace(self, used=used, penalty=penalty, variance=fit.variance, freedom=fit.freedom)
 
     @cached_property
-    def _widening(self) -> Floats:
+    def widening(self) -> Floats:
         """(used column, column): from own coefficients to all of them."""
         return (np.eye(len(self.used)) + self.early_share * self.regression.echoes)[self.used]
 

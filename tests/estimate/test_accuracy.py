@@ -48,6 +48,30 @@ def test_a_reacting_policy_shows_no_effect_where_there_is_none(simulate, fit, ru
     assert summary["trend"]["detectable"] > summary["trend"]["upper"] - summary["trend"]["estimate"]
 
 
+@pytest.mark.parametrize("seed", [910, 911])
+def test_many_regions_and_few_weeks_show_no_feedback_or_fatigue_that_is_not_there(simulate, fit, seed):
+    epidemic = simulate(seed, states=2000, weeks=20)
+    result = fit(epidemic.panel)
+    assert result.summary["feedback"] == []
+    assert abs(against_truth(result, epidemic)[0].mean()) < 0.05
+
+
+def test_the_split_into_routes_stays_covered_with_many_regions(simulate, fit):
+    epidemic = simulate(912, states=1500)
+    result = fit(epidemic.panel)
+    assert min(against_truth(result, epidemic, part)[1].mean() for part in ("total", "direct", "indirect")) > 0.8
+
+
+def test_cases_averted_are_covered_where_cases_are_imported(simulate, fit):
+    epidemic = simulate(913, states=600, imports=0.03)
+    summary = fit(epidemic.panel).summary
+    averted = summary["averted"]
+    assert "level" in summary["feedback"]
+    assert (
+        averted["lower"] < epidemic.true_averted(*pd.to_datetime([averted["start"], averted["end"]])) < averted["upper"]
+    )
+
+
 def test_a_fade_is_traced_to_the_link_that_faded(result, panel_of, fit):
     trend = result.summary["trend"]
     assert sum(part["estimate"] for part in trend["parts"].values()) == pytest.approx(trend["estimate"])
