@@ -38,14 +38,18 @@ class Evidence:
 
     @property
     def strength(self) -> float:
-        """Level and depletion can only slow growth."""
-        ratio = self.estimate / (np.hypot(self.error, self.slack) or np.inf)
-        return abs(ratio) if self.extra == "fatigue" else -ratio
+        return self._against(self.slack)
 
     @property
     def doubt(self) -> Floats:
-        """A deviation for the chance that the term is real and was left out."""
-        return self.shift * np.sqrt(expit((self.strength**2 - EVEN_ODDS**2) / 2)) * (self.strength > SUSPECTED)
+        """A deviation for the chance that the term is real and was left out. It takes less evidence than keeping it."""
+        strength = self._against(self.slack / 3)
+        return self.shift * np.sqrt(expit((strength**2 - EVEN_ODDS**2) / 2)) * (strength > SUSPECTED)
+
+    def _against(self, slack: float) -> float:
+        """Level and depletion can only slow growth."""
+        ratio = self.estimate / (np.hypot(self.error, slack) or np.inf)
+        return abs(ratio) if self.extra == "fatigue" else -ratio
 
 
 def add_extras(solutions: Sequence[Solution], correct_bias: Corrector) -> tuple[list[Solution], list[Evidence]]:
