@@ -1,15 +1,12 @@
 """Forecasts of influenza and COVID-19, and speed on 3,100 regions. The last four parts need statsforecast.
 
-python benchmarks/forecasting.py [--data DIR] [flusight] [covid] [sizes] [flusight_peers] [covid_peers] [speed]
-                                 [by_origin]
+python benchmarks/forecasting.py [--data DIR] [flusight] [covid] [flusight_peers] [covid_peers] [speed] [by_origin]
 """
 
-import tracemalloc
 from time import process_time
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from forecasting_peers import count_walk, log_walk, statsforecast
 from forecasting_streams import run
 
@@ -157,19 +154,5 @@ def by_origin(_folder, seeds=range(401, 413), weeks=(60, 90, 120, 135, 150), sam
     print(np.exp(pd.DataFrame(ratios).T.groupby(level=0).agg(["mean", "min", "max"])).round(2).to_string())
 
 
-def sizes(_folder):
-    counts = simulated(3100, 150)["cases"].transpose("time", "region").to_numpy()
-    ec.forecast(outcome="cases")  # loads the libraries
-    for wide, long in ((20, 20), (401, 20), (185, 152), (3100, 150), (31_000, 150), (3100, 1500)):
-        tiled = np.tile(counts, (10, 10))[:long, :wide]
-        values = np.random.default_rng(0).poisson(tiled).astype(float)
-        data = xr.Dataset({"cases": (("time", "region"), values)}, {"time": range(long), "region": range(wide)})
-        took = timed(lambda data=data: ec.forecast(data, outcome="cases"))[1]
-        tracemalloc.start()
-        ec.forecast(data, outcome="cases")
-        print(f"{wide} x {long}: {took:.2f} s, peak {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
-        tracemalloc.stop()
-
-
 if __name__ == "__main__":
-    run([flusight, covid, sizes, flusight_peers, covid_peers, speed, by_origin], __doc__)
+    run([flusight, covid, flusight_peers, covid_peers, speed, by_origin], __doc__)

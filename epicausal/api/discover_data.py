@@ -11,6 +11,7 @@ import xarray as xr
 
 from epicausal.api.data import Data, open_panel
 from epicausal.arrays import Floats
+from epicausal.choices import SCALES
 from epicausal.datasets.catalogue import CATALOGUE
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.panel import notes
@@ -21,7 +22,6 @@ from epicausal.svar.discovery.problem import Problem
 from epicausal.svar.discovery.rules import Rules
 from epicausal.svar.rows import complete_rows
 
-SCALES = ("auto", "log", "linear")
 # Whole numbers with no more than this many levels are a policy's grades, unless they are the outcome.
 MOST_GRADES = 10
 

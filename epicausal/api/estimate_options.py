@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
+from epicausal.choices import GRAPH_METHODS, SCALES
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.panel.names import lookup, require
 from epicausal.panel.request import names_of
@@ -14,7 +15,7 @@ from epicausal.panel.request import names_of
 if TYPE_CHECKING:
     from epicausal.study.build import Roles
 
-CHOICES = {"method": ("basis", "vae", "dynamo"), "scale": ("auto", "log", "linear")}
+CHOICES = {"method": GRAPH_METHODS, "scale": SCALES}
 LIMITS = {"delay": 26, "lags": 26, "horizon": 52, "seed": 2**32 - 1}
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from epicausal.choices import GRAPH_METHODS, READING, SCALES, SOLVERS
 from epicausal.cli.options import data_options, print_notes, worker_options
 
 
@@ -18,17 +19,13 @@ from epicausal.cli.options import data_options, print_notes, worker_options
     "--forbid", "forbidden", metavar="CAUSE EFFECT", nargs=2, multiple=True, help="Rule this edge out at every lag."
 )
 @click.option("--order", metavar="COL", multiple=True, help="Repeat to give the same-period order, causes first.")
-@click.option("--method", type=click.Choice(["basis", "vae", "dynamo"]), default="basis", show_default=True)
+@click.option("--method", type=click.Choice(GRAPH_METHODS), default="basis", show_default=True)
 @click.option("--lags", type=int, metavar="N", help="Periods of history. Default: chosen from the data, up to 4.")
-@click.option(
-    "--scale", type=click.Choice(["auto", "log", "linear"]), default="auto", help="auto takes logs of counts."
-)
-@click.option("--step", type=click.Choice(["week", "day"]), help="For daily data. Default: weeks if there are counts.")
+@click.option("--scale", type=click.Choice(SCALES), default="auto", help="auto takes logs of counts.")
+@click.option("--step", type=click.Choice(READING["step"]), help="For daily data. Default: weeks if there are counts.")
 @click.option("--equal-variances", is_flag=True, help="All noise variances are known to be equal, in the data's units.")
 @click.option("--nonlinear", is_flag=True, help="dynamo: fit neural networks in place of lines.")
-@click.option(
-    "--solver", type=click.Choice(["search", "lagrangian"]), default="search", help="dynamo: lagrangian is the paper's."
-)
+@click.option("--solver", type=click.Choice(SOLVERS), default="search", help="dynamo: lagrangian is the paper's.")
 @click.option(
     "--bandwidth", type=float, metavar="SHARE", help="dynamo: a window's half-width. Default: cross-validated."
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from epicausal.choices import GRAPH_METHODS, SCALES
 from epicausal.cli.options import data_options, print_notes, worker_options
 from epicausal.cli.report import report_option, write_report
 
@@ -18,8 +19,8 @@ from epicausal.cli.report import report_option, write_report
 @click.option("--covariate", "covariates", metavar="COL", multiple=True, help="Adjust for this. Repeat for more.")
 @click.option("--cluster", metavar="COL", help="Groups of regions that set policy together.  [default: from the data]")
 @click.option("--population", metavar="COL", help="Bounds cases averted.  [default: a column named population]")
-@click.option("--method", type=click.Choice(["basis", "vae", "dynamo"]), default="basis", show_default=True)
-@click.option("--scale", type=click.Choice(["auto", "log", "linear"]), default="auto", show_default=True)
+@click.option("--method", type=click.Choice(GRAPH_METHODS), default="basis", show_default=True)
+@click.option("--scale", type=click.Choice(SCALES), default="auto", show_default=True)
 @click.option("--delay", type=int, help="Periods until the outcome responds.  [default: 1 for counts, else 0]")
 @click.option("--lags", type=int, help="Periods of history in the model.  [default: from the data]")
 @click.option("--horizon", type=int, default=4, show_default=True, help="Periods over which to follow a change.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from epicausal.choices import FORECAST_METHODS, READING, SCALES
 from epicausal.cli.options import data_options, print_notes, together
 from epicausal.cli.report import report_option, write_report
 
@@ -13,21 +14,21 @@ model_options = together(
     click.option("--horizon", metavar="N", default=4, show_default=True, help="How many periods ahead."),
     click.option(
         "--method",
-        type=click.Choice(["combined", "modeplait"]),
+        type=click.Choice(FORECAST_METHODS),
         default="combined",
         show_default=True,
         help="ModePlait with three other forecasters, weighted by their recent errors, or ModePlait alone.",
     ),
     click.option(
         "--step",
-        type=click.Choice(["week", "day"]),
+        type=click.Choice(READING["step"]),
         default="week",
         show_default=True,
         help="Whether daily data are summed into weeks, or forecast day by day.",
     ),
     click.option(
         "--scale",
-        type=click.Choice(["auto", "log", "linear"]),
+        type=click.Choice(SCALES),
         default="auto",
         show_default=True,
         help="log is for counts and rates. auto uses it unless negative values are common.",

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from epicausal.choices import READING
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -27,10 +29,12 @@ reading_options = together(
     click.option("--cumulative", metavar="COL", multiple=True, help="This column is a running total: use its changes."),
     click.option("--incident", metavar="COL", multiple=True, help="This column is no running total, though it rises."),
     click.option("--wide", is_flag=True, help="Each column beside the time is a region."),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/2020."),
-    click.option("--weeks", type=click.Choice(["iso", "mmwr"]), help="The system of numbered weeks."),
-    click.option("--week-date", type=click.Choice(["start", "end"]), help="The end of its week that a date marks."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for numbers such as 1.234."),
+    click.option("--date-order", type=click.Choice(READING["date_order"]), help="How to read 01/02/2020."),
+    click.option("--weeks", type=click.Choice(READING["weeks"]), help="The system of numbered weeks."),
+    click.option("--week-date", type=click.Choice(READING["week_date"]), help="The end of its week that a date marks."),
+    click.option(
+        "--decimal", type=click.Choice(READING["decimal"]), help="The decimal mark, for numbers such as 1.234."
+    ),
     click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1250."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
 )

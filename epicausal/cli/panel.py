@@ -4,13 +4,14 @@ from typing import Any
 
 import click
 
+from epicausal.choices import READING
 from epicausal.cli.options import print_notes, reading_options
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--out", metavar="FILE", help="Write the panel here, as .csv, .parquet or .nc.")
-@click.option("--step", type=click.Choice(["week", "day"]), default="week", show_default=True, help="The period.")
+@click.option("--step", type=click.Choice(READING["step"]), default="week", show_default=True, help="The period.")
 @reading_options
 def panel(files: tuple[str, ...], out: str | None, **options: Any) -> None:
     """Join sources into one weekly panel, and describe it."""

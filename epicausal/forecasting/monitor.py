@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from epicausal.arrays import Floats
+from epicausal.choices import FORECAST_METHODS, SCALES
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.forecasting.forecaster import Forecaster
 from epicausal.forecasting.history import DEPTH
@@ -12,8 +13,6 @@ from epicausal.forecasting.rolling import push
 from epicausal.forecasting.scale import Scale, revised
 from epicausal.forecasting.shifts import Flag, ShiftDetector
 
-METHODS = ("combined", "modeplait")
-SCALES = ("auto", "log", "linear")
 MAX_HORIZON = 52
 MAX_PENDING = 20_000_000  # regions x horizon x horizon
 MAX_VALUE = 1e30
@@ -29,8 +28,8 @@ class Settings:
     week: int = 1
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise unknown_name("forecasting method", self.method, METHODS)
+        if self.method not in FORECAST_METHODS:
+            raise unknown_name("forecasting method", self.method, FORECAST_METHODS)
         if self.scale not in SCALES:
             raise unknown_name("scale", self.scale, SCALES)
         if not isinstance(self.horizon, int | np.integer) or not 1 <= self.horizon <= MAX_HORIZON:

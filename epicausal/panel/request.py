@@ -5,15 +5,9 @@ from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
 
+from epicausal.choices import READING
 from epicausal.errors import EpicausalError, unknown_name
 
-_CHOICES = {
-    "step": ("week", "day"),
-    "date_order": ("dmy", "mdy", "ymd"),
-    "weeks": ("iso", "mmwr"),
-    "week_date": ("start", "end"),
-    "decimal": (".", ","),
-}
 _LISTS = ("counts", "averaged", "needed", "regions", "cumulative", "incident")
 
 
@@ -55,8 +49,8 @@ def make_request(options: Mapping[str, Any]) -> Request:
     for name, value in options.items():
         if name not in known:
             raise unknown_name("option", name, known)
-        if name in _CHOICES and value is not None and value not in _CHOICES[name]:
-            raise unknown_name(name.replace("_", " "), value, _CHOICES[name])
+        if name in READING and value is not None and value not in READING[name]:
+            raise unknown_name(name.replace("_", " "), value, READING[name])
     per = options.get("per")
     if per is not None and not (isinstance(per, Real) and 0 < float(per) < float("inf")):
         raise EpicausalError(f"--per must be a positive number of people, such as 100000, not {per}.")

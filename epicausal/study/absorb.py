@@ -6,8 +6,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 from epicausal.arrays import Floats
 from epicausal.study.drivers import zeroed
 
-# Week effects are solved to this share of a column's size.
-TOLERANCE = 1e-13
+# Week effects are solved to this share of a column's size. It must exceed the rounding error of the sums.
+TOLERANCE = 1e-11
 
 
 def fixed_effects(region_sums: Floats, week_sums: Floats | None, weight: Floats, size: Floats) -> tuple[Floats, Floats]:
@@ -19,14 +19,19 @@ def fixed_effects(region_sums: Floats, week_sums: Floats | None, weight: Floats,
     region_share = _reciprocal(weight.sum(axis=1))
     weeks = np.zeros((len(size), weight.shape[1]))
     if week_sums is not None:
-        scale, unit = np.sqrt(_reciprocal(weight.sum(axis=0))), np.sqrt(size)[:, None]
+        by_week = weight.sum(axis=0)
+        scale, unit = np.sqrt(_reciprocal(by_week)), np.sqrt(size)[:, None]
 
         def normal(effects: Floats) -> Floats:
             through_regions = (effects.reshape(weeks.shape) * scale @ weight.T * region_share) @ weight
             return effects - (through_regions * scale).ravel()
 
-        sums = (week_sums - region_sums * region_share @ weight) * scale * _reciprocal(unit)
-        found, _ = cg(LinearOperator((weeks.size,) * 2, normal, dtype=float), sums.ravel(), rtol=0, atol=TOLERANCE)
+        sums = week_sums - region_sums * region_share @ weight
+        # They total zero but for rounding, and no effects could fit what is left of that total.
+        sums -= sums.sum(axis=1, keepdims=True) * by_week / (by_week.sum() or 1.0)
+        sums *= scale * _reciprocal(unit)
+        system = LinearOperator((weeks.size,) * 2, normal, dtype=float)
+        found, _ = cg(system, sums.ravel(), rtol=0, atol=TOLERANCE * np.sqrt(len(size)), maxiter=100 * len(scale))
         weeks = found.reshape(weeks.shape) * scale * unit
     return (region_sums - weeks @ weight.T) * region_share, weeks
 

@@ -69,6 +69,15 @@ def test_absorb_solves_a_panel_whose_regions_barely_overlap():
     np.testing.assert_allclose(absorb(effects[None], loading), 0, atol=1e-8)
 
 
+@pytest.mark.parametrize("parts", [1, 2])
+def test_absorbing_twice_changes_nothing(parts):
+    rng = np.random.default_rng(0)
+    loading = rng.uniform(0.5, 2, (3000, 20)) * (np.indices((3000, 20)).sum(axis=0) % parts == 0)
+    once = absorb((1e6 + rng.normal(size=(2, 3000, 20))) * loading, loading)
+    np.testing.assert_allclose(absorb(once.copy(), loading), once, atol=1e-4)
+    assert once.std() == pytest.approx(np.sqrt((loading**2).mean()), rel=0.1)
+
+
 @pytest.mark.parametrize("scale", ["log", "linear"])
 def test_group_grams_equal_those_of_explicit_residuals(epidemic, monkeypatch, scale):
     monkeypatch.setattr("epicausal.svar.grams.BATCH_VALUES", 0)

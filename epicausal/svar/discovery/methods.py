@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+from epicausal.choices import GRAPH_METHODS, SOLVERS
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.svar.discovery.additive import WAVES, screen
 from epicausal.svar.discovery.basis import fit_basis
@@ -14,8 +15,6 @@ from epicausal.svar.discovery.smoothing import Smoother
 from epicausal.svar.discovery.windows import Windows, narrowest
 from epicausal.svar.rows import BATCH_REGIONS
 
-METHODS = ("basis", "vae", "dynamo")
-SOLVERS = ("search", "lagrangian")
 MOST_VARIABLES = 40
 MOST_LAGS = 12
 MOST_PERIODS = 50_000
@@ -44,7 +43,7 @@ class Method:
     device: str = "cpu"
 
     def __post_init__(self) -> None:
-        for kind, given, known in (("method", self.name, METHODS), ("solver", self.solver, SOLVERS)):
+        for kind, given, known in (("method", self.name, GRAPH_METHODS), ("solver", self.solver, SOLVERS)):
             if given not in known:
                 raise unknown_name(kind, given, known)
         if self.lags is not None and not (isinstance(self.lags, Integral) and 0 <= self.lags <= MOST_LAGS):

@@ -93,8 +93,8 @@ class Smoother:
             shared = shared.reshape(len(gram), -1, gram.shape[1])
             gram -= shared.swapaxes(1, 2) @ self._intercept_inverse @ shared
         elif self.fixed_effects:
-            sums = (self.terms[0].T @ columns.T).reshape(-1, len(columns)).T
-            gram -= sums.T @ self.fixed_effects.of_regions(sums)
+            sums = (self.terms[0].T @ columns.T).reshape(-1, len(columns))
+            gram -= sums @ self.fixed_effects.of(sums)[0].T
         return gram
 
     def clear(self, columns: Floats) -> Floats:

@@ -1,0 +1,13 @@
+"""The names among which options choose. It imports nothing, so that `--help` stays quick."""
+
+READING = {
+    "step": ("week", "day"),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "weeks": ("iso", "mmwr"),
+    "week_date": ("start", "end"),
+    "decimal": (".", ","),
+}
+SCALES = ("auto", "log", "linear")
+GRAPH_METHODS = ("basis", "vae", "dynamo")
+FORECAST_METHODS = ("combined", "modeplait")
+SOLVERS = ("search", "lagrangian")
