@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from epicausal.api.report import report as report
     from epicausal.api.stream import Stream as Stream
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Public names load on first use, so that `epicausal --help` imports no numerical library.
 _HOMES = {

@@ -98,3 +98,15 @@ assert not {"torch", "matplotlib", "statsmodels", "typst", "sklearn"} & set(sys.
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_threads_give_the_same_numbers(monkeypatch):
+    monkeypatch.setattr("epicausal.parallel.THREAD_ROWS", 0)
+    threaded = [ec.estimate(treatment="policy", outcome="cases") for _ in range(2)]
+    assert threaded[0].summary == threaded[1].summary
+    monkeypatch.undo()
+    plain = ec.estimate(treatment="policy", outcome="cases")
+    assert threaded[0].summary["averted"]["upper"] == pytest.approx(plain.summary["averted"]["upper"], rel=1e-6)
+    assert threaded[0].response["total_upper"].values == pytest.approx(
+        plain.response["total_upper"].values, nan_ok=True
+    )

@@ -28,7 +28,7 @@ def group_grams(regression: Regression, noise: Noise, groups: Ints) -> tuple[Flo
         size = max(BATCH_VALUES // (columns * periods), BATCH_REGIONS)
         for batch in np.array_split(some, -(-len(some) // size)) if len(some) else []:
             part = regression.of(batch)
-            white = part.filter(noise).whiten(part.columns)
+            white = part.filter(noise).whiten(part.columns())
             region_sums[:, batch], weight[batch] = np.einsum("krt,rt->kr", white, white[-1]), white[-1] ** 2
             for group, members in _runs(groups[batch]):
                 piece = white[:, members].copy(order="K") if regression.equation.is_growth else white[:, members]

@@ -24,11 +24,12 @@ def fit_noise(regression: Regression, pooled: bool) -> Noise:
         return Noise()
     regions = np.flatnonzero(regression.present.any(axis=1))
     wide, scale = regression.of(np.tile(regions, len(OFFSETS))), np.sqrt(regression.present.sum())
+    columns = wide.columns()
 
     def objective(point: Floats) -> tuple[float, Floats]:
         points = point + OFFSETS
         whitener = wide.filter(_to_noise(np.repeat(points, len(regions), axis=0).T))
-        values = _deviances(whitener.whiten(wide.columns), whitener, CAUTION * pooled)
+        values = _deviances(whitener.whiten(columns), whitener, CAUTION * pooled)
         values += (((points - PRIOR_MEAN) / PRIOR_SPREAD) ** 2).sum(axis=1)
         return values[0] / scale, (values[1:] - values[0]) / STEP / scale
 

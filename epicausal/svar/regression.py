@@ -66,7 +66,6 @@ class Regression:
     def filter(self, noise: Noise) -> Filter:
         return make_filter(noise, self.present, self.sampling) if self.equation.is_growth else Filter(self.present)
 
-    @cached_property
     def columns(self) -> list[Column]:
         """With the target last."""
         series = [self.series[term] for term in range(len(self.equation.terms))]

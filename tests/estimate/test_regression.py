@@ -8,9 +8,11 @@ import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import solve_triangular
+from scipy.ndimage import median_filter
 
 from epicausal.study.absorb import absorb
 from epicausal.study.build import Roles, build_study
+from epicausal.study.drivers import MOST_POISSON, sampling_variance
 from epicausal.study.small_counts import log_rate
 from epicausal.svar.equations import equation_for
 from epicausal.svar.feedback import assemble
@@ -88,7 +90,7 @@ def test_group_grams_equal_those_of_explicit_residuals(epidemic, monkeypatch, sc
     regression = build_regression(study, equation_for(study, study.outcome, [], 2).stiff(4))
     groups = rng.permutation(50) % 4
 
-    white = regression.filter(noise).whiten(regression.columns).reshape(len(regression.term) + 2, -1)
+    white = regression.filter(noise).whiten(regression.columns()).reshape(len(regression.term) + 2, -1)
     regions, periods = regression.present.shape
     dummies = np.hstack([np.kron(np.eye(regions), np.ones((periods, 1))), np.tile(np.eye(periods), (regions, 1))])
     dummies *= white[-1][:, None]
@@ -129,6 +131,15 @@ def test_penalty_is_the_variance_ratio_of_a_random_intercept_model():
     inside = by_group.var(axis=1, ddof=1).mean()
     assert found.variance == pytest.approx(inside, rel=0.01)
     assert found.penalty[1] == pytest.approx(inside / (by_group.mean(axis=1).var(ddof=1) - inside / 8), rel=0.03)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 9))
+def test_a_glitch_is_judged_against_the_median_of_five_periods(seed, periods):
+    counts = np.random.default_rng(seed).choice([0.0, 900.0, 1000.0, 50_000.0], (3, periods))
+    logs = np.log(counts + 0.5)
+    usual = median_filter(logs, (1, 5), mode="nearest")
+    glitch = np.abs(logs - usual) > 1 + 5 * np.exp(-usual / 2)
+    np.testing.assert_array_equal(sampling_variance(counts) > MOST_POISSON, glitch)
 
 
 @pytest.mark.parametrize("rate", [0.7, 2.0, 8.0, 100.0])
