@@ -12,7 +12,7 @@ from epicausal.effects.response import respond
 from epicausal.errors import EpicausalError
 from epicausal.study.build import build_study
 from epicausal.study.study import Study
-from epicausal.svar.basis import fit_basis, with_settled_noise
+from epicausal.svar.basis import fit_settled
 from epicausal.svar.encoded import fit_encoded
 from epicausal.svar.local import fit_local
 from epicausal.svar.plan import make_plan
@@ -33,7 +33,7 @@ def analyse(panel: xr.Dataset, options: Options, thorough: bool) -> tuple[Subjec
             f"The horizon ({options.horizon}) is shorter than the delay ({study.delay}), so no effect would show. "
             "Lengthen the horizon."
         )
-    fit = fit_basis(with_settled_noise(make_plan(study, options.lags, options.mediators if options.ordered else None)))
+    fit = fit_settled(make_plan(study, options.lags, options.mediators if options.ordered else None))
     if options.method == "vae":
         fit = fit_encoded(fit, options.seed, options.device)
     elif options.method == "dynamo":

@@ -11,7 +11,7 @@ from epicausal.study.design import rarely_switches
 from epicausal.study.study import Study
 from epicausal.study.variants import subset
 from epicausal.svar.doubts import model_doubts
-from epicausal.svar.equations import Equation, equation_for
+from epicausal.svar.equations import Equation, Extra, equation_for
 from epicausal.svar.extras import Evidence, add_extras
 from epicausal.svar.feedback import assemble, bias_corrector
 from epicausal.svar.graph import DynamicGraph
@@ -25,6 +25,7 @@ from epicausal.svar.solve import Solution, solve
 # More clusters than this are left out several at a time.
 MAX_GROUPS = 128
 TRIAL_ROWS = 32_000
+SLOWING: tuple[Extra, ...] = ("level", "depletion")
 LONG_FIT = 500_000  # values
 
 
@@ -74,28 +75,38 @@ def _fit(plan: Plan, equations: list[Equation]) -> Fit:
     solutions, evidence = add_extras(solutions, bias_corrector(study, solutions, sample_regions(study), groups))
 
     left_out = 0 if study.pooled else int(groups.max()) + 1
+    weights = assemble(study, solutions)
+    deviations = [_deviations(study, solutions, evidence, left_out), model_doubts(solutions[0], weights)]
     graph = DynamicGraph(
         names=study.names,
         times=study.times[study.rows(lags)],
-        weights=assemble(study, solutions),
-        deviations=_deviations(study, solutions, evidence, left_out),
+        weights=weights,
+        deviations=np.concatenate(deviations),
         freedom=left_out - 1 if left_out else solutions[0].freedom,
         jackknife=left_out,
     )
     return Fit(plan, graph, tuple(solutions), tuple(evidence), groups)
 
 
-def with_settled_noise(plan: Plan) -> Plan:
-    """Where past cases slow growth, as in epidemics that come in waves, choose the noise again with those terms."""
+def fit_settled(plan: Plan) -> Fit:
+    """Where past cases slow growth, as in epidemics that come in waves, choose the noise again with those terms.
+
+    A stiff trial on a sample of regions looks for them first. A small study may show them only in its full fit.
+    """
     if plan.study.pooled or plan.study.scale != "log":
-        return plan
+        return fit_basis(plan)
     some = subset(plan.study, sample_regions(plan.study, TRIAL_ROWS))
-    trial = fit_basis(replace(plan, study=some), lambda equation: equation.stiff(4, ["level", "depletion"]))
-    kept = [found.extra for found in trial.evidence if found.kept]
+    kept = _slowing(fit_basis(replace(plan, study=some), lambda equation: equation.stiff(4, SLOWING)))
     if not kept:
-        return plan
+        fit = fit_basis(plan)
+        if plan.study.observed.size > TRIAL_ROWS or not (kept := _slowing(fit)):
+            return fit
     pilot = build_regression(subset(some, sample_regions(some)), stiff_outcome(some, plan.lags, kept))
-    return replace(plan, noise=fit_noise(pilot, pooled=False))
+    return fit_basis(replace(plan, noise=fit_noise(pilot, pooled=False)))
+
+
+def _slowing(fit: Fit) -> list[Extra]:
+    return [found.extra for found in fit.evidence if found.kept and found.extra in SLOWING]
 
 
 def _jackknife_groups(study: Study) -> Ints:
@@ -110,9 +121,7 @@ def _deviations(study: Study, solutions: list[Solution], evidence: list[Evidence
     own = []
     for solution in solutions:
         doubts = [found.doubt for found in evidence if found.target == solution.regression.equation.target]
-        own.append(
-            np.vstack([solution.biases(), *model_doubts(solution), *(doubts if left_out else solution.sampling())])
-        )
+        own.append(np.vstack([solution.biases(), *(doubts if left_out else solution.sampling())]))
     ends = left_out + np.cumsum([len(directions) for directions in own])
     causes = study.burden + 1
     regression = solutions[0].regression

@@ -17,18 +17,18 @@ from epicausal.svar.propagate import reduced_form
 
 def with_routes(total: DynamicGraph, split: DynamicGraph) -> DynamicGraph:
     """Add the mediated routes of `split` to `total`, and take as much off the direct route."""
-    routes, moved = linearised(split, _routes)
-    return replace(total, weights=total.weights + routes, deviations=np.concatenate([total.deviations, moved]))
+    added, moved = linearised(split, routes)
+    return replace(total, weights=total.weights + added, deviations=np.concatenate([total.deviations, moved]))
 
 
-def _routes(weights: Floats) -> Floats:
+def routes(weights: Floats) -> Floats:
     """The links into and out of the mediators, with a direct link that cancels their sum."""
     periods, depth, causes, variables = weights.shape[-4:]
     mediators = slice(1, variables - 1)
-    routes = np.zeros_like(weights)
-    routes[..., mediators] = weights[..., mediators]
-    routes[..., mediators, -1] = weights[..., mediators, -1]
+    links = np.zeros_like(weights)
+    links[..., mediators] = weights[..., mediators]
+    links[..., mediators, -1] = weights[..., mediators, -1]
     reach = reduced_form(weights)[..., mediators, TREATMENT - causes]
     earlier = np.maximum(np.arange(periods)[:, None] - np.arange(depth), 0)
-    routes[..., TREATMENT, -1] = -(weights[..., mediators, -1] * reach[..., earlier, :]).sum(axis=-1)
-    return routes
+    links[..., TREATMENT, -1] = -(weights[..., mediators, -1] * reach[..., earlier, :]).sum(axis=-1)
+    return links
