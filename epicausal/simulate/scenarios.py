@@ -44,5 +44,6 @@ SCENARIOS = {
     "imported cases": Scenario(imports=0.03),
     "400 regions, 20 weeks": Scenario(states=400, weeks=20),
     "1,000 regions": Scenario(states=1000),
+    "1,000 regions, fading and fatigue": Scenario(states=1000, fatigue=0.6),
     "national policy": Scenario(rule="national", course="constant"),
 }

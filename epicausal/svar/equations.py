@@ -97,7 +97,7 @@ def equation_for(study: Study, target: int, parents: Sequence[int], lags: int) -
     if study.design == "before-after" and not rare:
         terms.append(Term(0 * unit[0, 0], basis))
     if not study.pooled and lags > 0:
-        worn, wearing = _history(unit[:2, study.wear], share, (1, 1, 1))
+        worn, wearing = _history(unit[:2, study.wear], share, (line, 1, 1))
         terms += [replace(worn, extra="fatigue"), replace(wearing, extra="fatigue", free=0)]
     if not study.pooled and growth:
         terms += [Term(unit[1, target], extra="level"), Term(unit[0, study.burden], extra="depletion")]

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.study.drivers import WEAR_RATE, incidence, trailing_mean
+from epicausal.study.drivers import WEAR_RATE, incidence
 from epicausal.study.study import TREATMENT, Study
 from epicausal.study.variants import subset
 from epicausal.svar.propagate import linearly, propagate, reduced_form
@@ -45,6 +45,9 @@ def bias_corrector(study: Study, first: Sequence[Solution], sample: Ints, groups
         return list
     rows, week_effects = study.rows(lags), study.design == "cross-region"
     reaction = reaction_weights(some, lags, np.unique(groups[sample], return_inverse=True)[1])
+    # Wear follows the treatment, and passes its reaction on to the mediators and the outcome.
+    wearing = np.zeros((1 + lags, study.burden + 1))
+    wearing[1, [TREATMENT, study.wear]] = WEAR_RATE, 1 - WEAR_RATE
     values = some.values[: study.burden + 1, :, rows]
     seen = np.isfinite(values)
     centre = np.nansum(values, axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
@@ -64,13 +67,12 @@ def bias_corrector(study: Study, first: Sequence[Solution], sample: Ints, groups
     def correct(solutions: Sequence[Solution]) -> list[Solution]:
         scale = np.sqrt([solution.variance for solution in solutions])[:, None, None, None]
         for _ in range(ROUNDS):
-            system = assemble(study, solutions)
+            system = np.insert(assemble(study, solutions), study.wear, wearing, axis=-1)
             system[..., TREATMENT] = reaction
             with np.errstate(over="ignore", invalid="ignore"):
                 change = propagate(reduced_form(system)[..., None], scale * pushes, gain, linearly, slice(None))
             # No covariance exceeds the product of the two standard deviations, even if the fitted system is unstable.
             change = np.clip(np.nan_to_num(change), -spread, spread)
-            change[:, :, study.wear] = trailing_mean(change[:, :, TREATMENT], WEAR_RATE, 0.0)
             covariances = np.zeros((len(solutions), len(gain), lags + 1, len(values)))
             for lag in range(lags + 1):
                 covariances[:, lag:, lag] = (change[:, : len(gain) - lag] @ loadings[:, lag:, :, None])[..., 0]

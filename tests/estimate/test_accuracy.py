@@ -62,6 +62,14 @@ def test_the_split_into_routes_stays_covered_with_many_regions(simulate, fit):
     assert min(against_truth(result, epidemic, part)[1].mean() for part in ("total", "direct", "indirect")) > 0.8
 
 
+@pytest.mark.parametrize("course", ["constant", "fading"])
+def test_fatigue_biases_neither_the_curve_nor_its_routes(simulate, fit, course):
+    epidemic = simulate(914, states=2000, course=course, fatigue=0.6)
+    result = fit(epidemic.panel)
+    assert np.sqrt(np.mean(against_truth(result, epidemic)[0] ** 2)) < 0.025
+    assert abs(against_truth(result, epidemic, "indirect")[0].mean()) < 0.02
+
+
 def test_cases_averted_are_covered_where_cases_are_imported(simulate, fit):
     epidemic = simulate(913, states=600, imports=0.03)
     summary = fit(epidemic.panel).summary
