@@ -19,7 +19,7 @@ reports: .venv/ready
 	$(BIN)/python benchmarks/make_reports.py
 
 datasets: .venv/ready
-	$(BIN)/python -c "from epicausal.api.data import write_cards; write_cards('datasets')"
+	$(BIN)/python -c "from epicausal.api.catalogue import write_cards; write_cards('datasets')"
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
