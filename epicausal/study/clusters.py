@@ -9,6 +9,7 @@ from epicausal.study.absorb import within
 from epicausal.study.design import levels
 from epicausal.study.drivers import filled, zeroed
 from epicausal.study.grouped import sum_by
+from epicausal.study.study import Study
 
 # Regions with gaps are matched against this many of the most common policy paths.
 CANDIDATE_PATHS = 256
@@ -36,8 +37,9 @@ def find_clusters(treatment: Floats, fit_residuals: Callable[[], Floats]) -> Int
     return groups if pairs - expected > bar * np.sqrt(max(variance, 0)) else separate
 
 
-def effective_clusters(treatment: Floats, clusters: Ints) -> float:
-    """The number of equal clusters that would hold the treatment's variation as evenly as these do."""
+def effective_clusters(study: Study, clusters: Ints) -> float:
+    """The number of equal clusters that would hold the treatment's variation in complete rows as evenly as these do."""
+    treatment = np.where(np.isfinite(study.values).all(axis=0), study.treatment, np.nan)
     variation = np.bincount(clusters, (within(treatment) ** 2).sum(axis=1))
     return float(variation.sum() ** 2 / max((variation**2).sum(), 1e-300))
 

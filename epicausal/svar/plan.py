@@ -64,7 +64,7 @@ def make_plan(
         chosen, found = settle(study)
         clusters = _found_clusters(study, chosen, found) if study.clusters is None else study.clusters
     fitted = source = replace(study, clusters=clusters)
-    if study.design == "before-after" or effective_clusters(study.treatment, clusters) < FEW_CLUSTERS:
+    if study.design == "before-after" or effective_clusters(study, clusters) < FEW_CLUSTERS:
         fitted = pool(study, clusters)
         chosen, found = settle(fitted)
 

@@ -115,3 +115,14 @@ def test_fatigue(simulate, fit):
     result = fit(simulate(course="constant", fatigue=0.6).panel)
     assert_fails(result, "fatigue")
     assert result.summary["trend"]["verdict"] == "no clear change"
+
+
+def test_regions_without_complete_rows_are_no_comparison(panel_of, fit):
+    rng = np.random.default_rng(0)
+    policy = (np.arange(30) >= rng.integers(10, 20, (30, 1))) * (np.arange(30) < 15)[:, None]
+    mobility = rng.normal(size=policy.shape) - 2 * policy
+    mobility[1:15] = np.nan
+    result = fit(panel_of(policy=policy, mobility=mobility, cases=rng.normal(size=policy.shape)))
+    assert_fails(result, "comparison")
+    assert "of 1 independent place." in result.checks[0].sentence
+    assert result.summary["uncertainty_from"] == "periods"

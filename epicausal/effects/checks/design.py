@@ -38,10 +38,10 @@ def comparison(subject: Subject) -> Check:
             "Anything else that changed then is mixed in with it."
         )
         return judged("comparison", True, sentence, table, "there is no comparison group, so this is no proof of cause")
-    effective = effective_clusters(study.treatment, clusters)
+    places = round(effective_clusters(study, clusters))
     sentence = (
         f"The policy differs between regions in {table['supported'].sum()} of {len(table)} {subject.period}s, "
-        f"and the comparison rests on the equivalent of {effective:.0f} independent places."
+        f"and the comparison rests on the equivalent of {places} independent place{'s' * (places != 1)}."
     )
     return judged(
         "comparison", subject.fit.plan.study.pooled, sentence, table, "the comparison rests on very few places"
