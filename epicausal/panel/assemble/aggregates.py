@@ -19,8 +19,10 @@ def find_sums(regions: np.ndarray, variables: dict[str, xr.Variable], column: st
         peak = int(np.argmax(np.nansum(thinned(variable.values), axis=0)))
         start = max(min(peak - _MOST_PERIODS // 2, variable.shape[1] - _MOST_PERIODS), 0)
         values = variable.values[:, start : start + _MOST_PERIODS]
-        top = int(np.argmax(np.nansum(values, axis=1)))
-        verdict = _is_sum(values, top)
+        others = np.where(values == values, values, 0.0)
+        top = int(np.argmax(others.sum(axis=1)))
+        others[top] = 0
+        verdict = _is_sum(values, top, others)
         if verdict:
             found.add(regions[top])
         elif verdict is not None and "kind" not in variable.attrs:
@@ -35,20 +37,18 @@ def find_sums(regions: np.ndarray, variables: dict[str, xr.Variable], column: st
     return found
 
 
-def _is_sum(values: np.ndarray, top: int) -> bool | None:
-    """True for a total, False for a doubt, and None for a region of its own."""
-    others = np.nan_to_num(np.delete(values, top, axis=0))
+def _is_sum(values: np.ndarray, top: int, others: np.ndarray) -> bool | None:
+    """True for a total, False for a doubt, and None for a region of its own. `others` is zero at `top` and in gaps."""
     whole, parts = values[top], others.sum(axis=0)
     known = (whole > 0) & (parts > 0)
-    if len(np.unique(whole[known])) <= 5 or (members := np.count_nonzero(others.any(axis=1))) < 2:
-        return None
     whole, parts = whole[known], parts[known]
+    if len(np.unique(whole)) <= 5 or not 0.9 <= (ratio := np.median(whole / parts)) <= 1.25:
+        return None
+    if (members := np.count_nonzero(others.any(axis=1))) < 2:
+        return None
     random = is_countable(values) and Evidence(values[top : top + 1]).noise > 0.6
     if np.allclose(whole, parts, rtol=1e-9) and (members > 2 or random):
         return True
-    ratio = np.median(whole / parts)
-    if not 0.9 <= ratio <= 1.25:
-        return None
     rest = whole - ratio * parts
     # Separate counts would each have their own chance variation, while a total shares that of its parts.
     shares_noise = np.median(np.abs(rest) / np.sqrt(whole + parts)) < 0.25 and len(whole) >= 15

@@ -42,8 +42,11 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
     check_size(table.name, *shape, 1)
     cells = where.codes * shape[1]
     cells += calendar.positions.take(when.codes)
+    # Rows that fill the grid in its own order need no scattering.
+    in_order = len(cells) == shape[0] * shape[1] and bool(np.all(cells[1:] > cells[:-1]))
+    places = slice(None) if in_order else cells
     filled = np.zeros(shape, dtype=bool)
-    filled.reshape(-1)[cells] = True
+    filled.reshape(-1)[places] = True
     if not table.rows_add_up and np.count_nonzero(filled) < len(cells):
         region, period = divmod(int(np.argmax(np.bincount(cells) > 1)), shape[1])
         subject = f"region '{where.texts[region]}' at " * bool(table.region) + show(calendar.times[period])
@@ -51,7 +54,7 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
     if calendar.period == "day" and not sparse and _is_weekly_by_region(filled):
         refuse_uneven_weeks(times.values, place)
 
-    variables, coords, refusals = _columns(table, where, cells, filled, request)
+    variables, coords, refusals = _columns(table, where, places, filled, request)
     absent = ~filled
     for name, variable in variables.items():
         spelled = lookup(name, request.used) or name
@@ -77,7 +80,7 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
 
 
 def _columns(
-    table: Table, where: Labels, cells: np.ndarray, filled: np.ndarray, request: Request
+    table: Table, where: Labels, cells: np.ndarray | slice, filled: np.ndarray, request: Request
 ) -> tuple[dict[str, xr.Variable], dict[str, Any], dict[str, str]]:
     """The variables, the labels of the regions, and a refusal for each column that is no variable."""
     frame = table.frame
@@ -157,7 +160,7 @@ def _regions(table: Table, periods: np.ndarray) -> tuple[Labels, str | None]:
             "row. (pandas reads Namibia's code NA as blank unless it is given keep_default_na=False.)"
         )
     texts, joined = _one_spelling(given, periods)
-    ordered, rank = np.unique(texts, return_inverse=True)
+    rank, ordered = pd.factorize(texts, sort=True)
     note = f"Spellings that differ only in how they are typed were read as one region: {listed(joined)}."
     return Labels(rank.take(given.codes), ordered), note if joined else None
 
@@ -185,9 +188,9 @@ def _by_region(column: Labels, where: Labels) -> np.ndarray | None:
     return np.append(column.texts, "")[chosen].astype(str)
 
 
-def _lay(values: np.ndarray, cells: np.ndarray, filled: np.ndarray, add_up: bool) -> np.ndarray:
+def _lay(values: np.ndarray, cells: np.ndarray | slice, filled: np.ndarray, add_up: bool) -> np.ndarray:
     grid = np.empty(filled.shape) if filled.all() else np.full(filled.shape, np.nan)
-    if add_up:
+    if add_up and not isinstance(cells, slice):
         grid[filled] = np.bincount(cells, values, filled.size).reshape(filled.shape)[filled]
     else:
         grid.reshape(-1)[cells] = values

@@ -120,15 +120,16 @@ def _below(name: str, code: float, values: np.ndarray, low: float, graded: bool,
 def _amid(name: str, values: np.ndarray) -> list[float]:
     """Codes amid the other values: the column jumps to them far too often, or from far too far."""
     sample = thinned(values)
-    arrivals = sample[:, 1:][sample[:, 1:] != sample[:, :-1]]
+    arrivals = np.sort(sample[:, 1:][sample[:, 1:] != sample[:, :-1]])
+    counts = np.searchsorted(arrivals, _AMONG_VALUES, "right") - np.searchsorted(arrivals, _AMONG_VALUES)
+    if not counts.any() or np.count_nonzero(arrivals[1:] > arrivals[:-1]) + np.isnan(arrivals[-1]) < 20:
+        return []
     capped = "%" in name or mentions(name, f"{PERCENTS}|{SHARES}")
     found: list[float] = []
-    for code in _AMONG_VALUES:
-        if capped and 0 < code < 100:
+    for code, times in zip(_AMONG_VALUES, counts, strict=True):
+        near = np.searchsorted(arrivals, code + 10, "right") - np.searchsorted(arrivals, code - 10) - times
+        if not times or (capped and 0 < code < 100) or (abs(code) < 999 and times <= 2 + near / 2):
             continue
-        if not (times := np.count_nonzero(arrivals == code)) or len(np.unique(arrivals)) <= 20:
-            continue
-        near = np.count_nonzero((np.abs(arrivals - code) <= 10) & (arrivals != code))
         rows = sample[(sample == code).any(axis=1)]
         rest = np.where(rows == code, np.nan, rows)
         steps, jump = np.abs(np.diff(rest, axis=1)), abs(code - beside(rest, rows == code))

@@ -34,6 +34,8 @@ def keep_rows(table: Table, kept: np.ndarray | pd.Series, what: str) -> Table:
 def without_filler(table: Table) -> Table:
     """Drop blank rows and repeats of the header."""
     frame = table.frame
+    if len(frame) and any(column.dtype.kind in "iufM" and not column.hasnans for _, column in frame.items()):
+        return table
     suspects = np.arange(len(frame))
     # Numbers come first, since they rule out most rows at little cost.
     for name in frame.columns[np.argsort([kind.kind == "O" for kind in frame.dtypes], kind="stable")]:
