@@ -7,7 +7,7 @@ from epicausal.discovery.local_fit import LocalFit
 from epicausal.discovery.problem import Found
 from epicausal.discovery.reversals import fit_by_stretch
 from epicausal.discovery.windows import Windows, cleared_effects
-from epicausal.fit.order import Order
+from epicausal.numerics.order import Order
 
 
 def fit_dynamo(windows: Windows) -> Found:

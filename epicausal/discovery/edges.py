@@ -11,7 +11,7 @@ from epicausal.discovery.discounts import Discounts, wandering
 from epicausal.discovery.families import Families, Family, without
 from epicausal.discovery.problem import Found, Problem
 from epicausal.fit.constraints import acyclic_part
-from epicausal.fit.order import Order
+from epicausal.numerics.order import Order
 
 # An edge is shown where its weight is `CLEAR` standard errors from zero, in runs of periods that reach `PEAK`.
 CLEAR = 2.0

@@ -12,7 +12,7 @@ from epicausal.arrays import Floats, Ints
 from epicausal.discovery.discounts import Discounts
 from epicausal.discovery.problem import Problem
 from epicausal.discovery.smoothing import JITTER, Smoother, combined
-from epicausal.fit.order import TOLERANCE, Order
+from epicausal.numerics.order import TOLERANCE, Order
 
 # The price, in deviance, of each parameter that lets an edge move in time.
 TERM_PRICE = 3.0

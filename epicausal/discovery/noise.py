@@ -4,7 +4,7 @@ import numpy as np
 
 from epicausal.arrays import Floats, Mask
 from epicausal.discovery.blocks import period_blocks
-from epicausal.fit.order import departures
+from epicausal.numerics.order import departures
 
 STRETCHES = (2, 4, 8)
 ROWS_PER_STRETCH = 12

@@ -8,7 +8,7 @@ from epicausal.discovery.edges import Parents, support_of
 from epicausal.discovery.problem import Problem
 from epicausal.discovery.search import first_order
 from epicausal.discovery.spline_fit import ROWS_PER_TERM, Splines
-from epicausal.fit.order import Order
+from epicausal.numerics.order import Order
 
 INTERCEPT_SIZES = (1, 2, 5, 10, 20, 40)
 # The probability that some edge must reach before its lag is worth a period of data.

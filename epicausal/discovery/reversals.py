@@ -11,7 +11,7 @@ from epicausal.discovery.families import Families
 from epicausal.discovery.problem import Found
 from epicausal.discovery.search import OrderSearch
 from epicausal.discovery.smoothing import Smoother
-from epicausal.fit.order import Order
+from epicausal.numerics.order import Order
 
 STRETCHES = 4
 FEWEST_PERIODS = 8

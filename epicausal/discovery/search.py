@@ -11,7 +11,7 @@ from epicausal.arrays import Mask
 from epicausal.discovery.discounts import Discounts
 from epicausal.discovery.families import Families, Family
 from epicausal.discovery.noise import noise_gain
-from epicausal.fit.order import TOLERANCE, Order, improved_order
+from epicausal.numerics.order import TOLERANCE, Order, improved_order
 
 # A direction is settled if its reversal costs this much deviance, plus `DOUBT` times the root of what rests on noise.
 MARGIN = 8.0

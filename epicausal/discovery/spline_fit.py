@@ -12,9 +12,9 @@ from epicausal.discovery.families import Families, Family
 from epicausal.discovery.problem import Problem
 from epicausal.discovery.search import first_order
 from epicausal.discovery.smoothing import Smoother
-from epicausal.fit.order import Order
 from epicausal.fit.penalised import FREE, Penalised, fit_penalised
 from epicausal.fit.splines import spline_basis
+from epicausal.numerics.order import Order
 
 SIZES = (10, 20, 40)
 ROWS_PER_TERM = 6

@@ -10,13 +10,13 @@ from epicausal.arrays import Ints
 from epicausal.fit.expected import expected_paths
 from epicausal.fit.grams import Groups
 from epicausal.fit.measurement import measure
-from epicausal.fit.order import causal_order
 from epicausal.fit.solve import Fit, Solver
 from epicausal.model.equations import Equations
 from epicausal.model.other_terms import Measurement
 from epicausal.model.policy_terms import expected_terms
 from epicausal.model.study import Study
 from epicausal.model.terms import Term
+from epicausal.numerics.order import causal_order
 
 # The steps are taken on a sample of about this many rows, and only the last on all of them.
 SAMPLE_ROWS = 12_000

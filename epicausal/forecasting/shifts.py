@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epicausal.arrays import Floats, Mask
+from epicausal.arrays import Floats
 from epicausal.forecasting.rolling import TINY, approach
 from epicausal.forecasting.scale import Scale
+from epicausal.numerics.glitches import glitches
 
 WEEKS = 14
 SPANS = np.arange(2, 7)  # weeks since the bend
@@ -84,12 +85,10 @@ def fit_bends(levels: Floats, used: Floats) -> Bends:
     return Bends(count, sums[spans:], _ONES @ squares, gain[:spans], before, size[:spans], glitch, gain[spans:].max(0))
 
 
-def glitches(levels: Floats, noise: Floats) -> Mask:
-    """Which of the inner weeks lie far to one side of both neighbours, after allowing for the usual growth."""
+def _detrended(levels: Floats) -> Floats:
+    """`levels` (WEEKS, regions) less their median growth, which would hide a glitch from a running median."""
     steps = levels[:-1] - levels[1:]
-    usual = np.sort(np.where(np.isnan(steps), 0.0, steps), axis=0)[len(steps) // 2]
-    into, out = steps[1:] - usual, steps[:-1] - usual
-    return (into * out < 0) & (np.minimum(np.abs(into), np.abs(out)) > GLITCH * noise)
+    return levels - _TIME[:, None] * np.sort(np.where(np.isnan(steps), 0.0, steps), axis=0)[len(steps) // 2]
 
 
 @dataclass
@@ -115,7 +114,7 @@ class ShiftDetector:
         usual = np.fmin(levels[0], np.fmax(levels[2], levels[4]))
         floor = scale.counting_noise(usual) if scale.log else 1e-9 * np.abs(usual) + TINY
         used = ~np.isnan(levels) & (-week * _TIME[:, None] <= self.age)
-        used[1:-1] &= ~glitches(levels, np.maximum(noise, floor))
+        used &= ~glitches(_detrended(levels).T, lambda _: GLITCH * np.maximum(noise, floor)[:, None]).T
         fit = fit_bends(np.where(used, levels, 0.0), used.astype(float))
 
         gains = fit.bend * ((fit.after <= fit.count - WEEKS_BEFORE) & (used[0] & used[1]))

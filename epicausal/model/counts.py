@@ -13,6 +13,7 @@ from scipy.special import gammaln
 from epicausal.arrays import Floats, Mask
 from epicausal.model.scale import one_case
 from epicausal.model.series import filled, trailing_mean, zeroed
+from epicausal.numerics.glitches import glitches
 
 # The expected counts between which the offset is lowered.
 RATES = np.geomspace(0.3, 6.0, 40)
@@ -35,15 +36,14 @@ def log_counts(counts: Floats) -> LogCounts:
     cases = counts / one_case(counts)
     complete = zeroed(filled(cases))
     logs = np.log(complete + 0.5)
-    usual = _median_of_five(logs)
-    glitches = (np.abs(logs - usual) > GLITCH_LOG + GLITCH_ERRORS * np.exp(-usual / 2)) & np.isfinite(counts)
+    glitched = glitches(logs, lambda median: GLITCH_LOG + GLITCH_ERRORS * np.exp(-median / 2)) & np.isfinite(counts)
 
     expected = trailing_mean(complete, 0.25, complete[:, 0])
     few = expected < RATES[-1]
     offset, shift = (np.interp(expected[few], RATES, values) for values in _corrections())
     logs[few] = np.log(complete[few] + offset) - shift
-    logs[glitches | np.isnan(counts)] = np.nan
-    return LogCounts(logs, 1 / (trailing_mean(complete, 0.5, complete[:, 0]) + 0.5), glitches, expected < RATES[0] / 2)
+    logs[glitched | np.isnan(counts)] = np.nan
+    return LogCounts(logs, 1 / (trailing_mean(complete, 0.5, complete[:, 0]) + 0.5), glitched, expected < RATES[0] / 2)
 
 
 def rough_weights(sampling: Floats) -> Floats:
@@ -54,14 +54,6 @@ def rough_weights(sampling: Floats) -> Floats:
 def incidence(counts: Floats, capacity: Floats) -> Floats:
     """What each period adds to the burden: its count over the region's `capacity`. A gap repeats the period before."""
     return zeroed(filled(counts)) / capacity[:, None]
-
-
-def _median_of_five(values: Floats) -> Floats:
-    """Of each period and the two on either side. The least and the greatest of those four cannot be it."""
-    padded = np.pad(values, ((0, 0), (2, 2)), mode="edge")
-    low, high = np.minimum(padded[:, 1:], padded[:, :-1]), np.maximum(padded[:, 1:], padded[:, :-1])
-    one, other = np.maximum(low[:, :-3], low[:, 3:]), np.minimum(high[:, :-3], high[:, 3:])
-    return values.clip(np.minimum(one, other), np.maximum(one, other))
 
 
 @cache

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from epicausal.fit.kernel import epanechnikov
-from epicausal.fit.order import causal_order, departures
+from epicausal.numerics.order import causal_order, departures
 
 
 def chain(noise):

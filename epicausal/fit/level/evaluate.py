@@ -20,7 +20,7 @@ from epicausal.fit.level.routes import split
 from epicausal.fit.level.synthetic import fit_synthetic
 from epicausal.fit.level.system import System, compared, fit_system, variables_of
 from epicausal.fit.level.twoway import TwoWay
-from epicausal.fit.order import causal_order
+from epicausal.numerics.order import causal_order
 
 PREDICTING: dict[Design, Callable[[Programme], Curve]] = {
     "series": fit_pooled,
