@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import epicausal as ec
-from epicausal.api.estimate_result import Estimate
 from epicausal.files import atomic_file
 from epicausal.reporting.style import INK, key
+from epicausal.results.estimate import Estimate
 from epicausal.simulate.epidemic import simulate_epidemic
 from epicausal.simulate.scenarios import Scenario
 

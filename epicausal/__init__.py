@@ -12,25 +12,26 @@ if TYPE_CHECKING:
     from epicausal.api.discover import discover as discover
     from epicausal.api.estimate import estimate as estimate
     from epicausal.api.forecast import forecast as forecast
-    from epicausal.api.load import load as load
     from epicausal.api.report import report as report
     from epicausal.api.scenario import scenario as scenario
-    from epicausal.api.stream import Stream as Stream
+    from epicausal.results.load import load as load
+    from epicausal.results.stream import Stream as Stream
 
 __version__ = "0.3.0"
+FORMAT_VERSION = 2  # of stored files and of summary.json
 
 # Public names load on first use, so that `epicausal --help` imports no numerical library.
 _HOMES = {
-    "Stream": "stream",
-    "backtest": "backtest",
-    "discover": "discover",
-    "estimate": "estimate",
-    "forecast": "forecast",
-    "load": "load",
-    "load_dataset": "data",
-    "read_panel": "data",
-    "report": "report",
-    "scenario": "scenario",
+    "Stream": "results.stream",
+    "backtest": "api.backtest",
+    "discover": "api.discover",
+    "estimate": "api.estimate",
+    "forecast": "api.forecast",
+    "load": "results.load",
+    "load_dataset": "api.data",
+    "read_panel": "api.data",
+    "report": "api.report",
+    "scenario": "api.scenario",
 }
 
 __all__ = ["EpicausalError", *_HOMES]
@@ -39,7 +40,7 @@ __all__ = ["EpicausalError", *_HOMES]
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'epicausal' has no attribute '{name}'")
-    return getattr(import_module(f"epicausal.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"epicausal.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -14,9 +14,9 @@ import xarray as xr
 from click.testing import CliRunner
 
 import epicausal as ec
-from epicausal.api import storage
 from epicausal.cli.main import main
 from epicausal.files import atomic_folder
+from epicausal.results import storage
 
 
 def contents(folder):

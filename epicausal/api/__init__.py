@@ -1,1 +1,1 @@
-"""The library: joins the layers, and holds the result objects and their storage."""
+"""One thin function for each job."""

@@ -1,29 +1,17 @@
 """`discover`: time-varying graphs, with no treatment or outcome needed."""
 
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 from typing import Any
 
-import numpy as np
-import xarray as xr
-
-from epicausal.api.data import Data
-from epicausal.api.discover_data import Prepared, prepare
-from epicausal.api.discover_result import Discovery
-from epicausal.discovery.methods import MOST_LAGS, TRIED_LAGS, Method, affordable_lags
-from epicausal.discovery.problem import Found, Problem
-from epicausal.discovery.rules import Edge, Rules
-from epicausal.errors import EpicausalError
+from epicausal.discovery.methods import Method
+from epicausal.discovery.rules import Rules
 from epicausal.files import PathLike
-from epicausal.forecasting.series import following
 from epicausal.panel.request import names_of
 from epicausal.parallel import one_thread, workers
-
-CUT_SHORT = (
-    "These variables have too many links for every causal order to be compared. Directions that were not tested are "
-    "left open, and some same-period edges may only reflect a shared effect. Choose fewer with --variable, or give "
-    "--order."
-)
+from epicausal.pipelines.data import Data
+from epicausal.pipelines.discover import read_edges, run_discovery
+from epicausal.pipelines.discover_data import prepare
+from epicausal.results.discovery import Discovery
 
 
 def discover(
@@ -58,63 +46,10 @@ def discover(
     """
     chosen = Method(method, lags, nonlinear, solver, bandwidth, seed, device)
     roles = [None if name is None else str(name) for name in (treatment, outcome)]
-    rules = Rules(roles[0], roles[1], _edges(required), _edges(forbidden), names_of(order))
+    rules = Rules(roles[0], roles[1], read_edges(required), read_edges(forbidden), names_of(order))
     prepared = prepare(data, names_of(variables), rules, scale, reading)
-    problem = _pose(prepared, rules, chosen, equal_variances)
     with workers(jobs, scheduler), one_thread():
-        found = chosen.run(problem)
-    problem = problem.with_lags(found.weights.shape[1] - 1)
-    summary = {
-        "method": method,
-        "nonlinear": bool(nonlinear),
-        "variables": prepared.names,
-        "regions": len(prepared.values),
-        "rows": int(problem.present.sum()),
-        "lags": problem.lags,
-        **found.settings,
-        "logged": prepared.logged,
-        "curved": [sorted(prepared.names)[index] for index in found.curved],
-        "left_out": prepared.left_out,
-        "credit": prepared.credit,
-        "notes": [*prepared.notes, CUT_SHORT] if found.cut_short and not found.settled.all() else prepared.notes,
-    }
-    result = Discovery(_labelled(found, problem, prepared), summary)
+        result = run_discovery(prepared, rules, chosen, equal_variances)
     if out is not None:
         result.write(out, at)
     return result
-
-
-def _pose(prepared: Prepared, rules: Rules, method: Method, equal_variances: bool) -> Problem:
-    regions, periods, variables = prepared.values.shape
-    lags = max(min(TRIED_LAGS, periods // 5), rules.deepest_lag) if method.lags is None else method.lags
-    method.check_size(regions, periods, variables, lags)
-    if lags >= periods:
-        raise EpicausalError(f"There are {periods} periods, which is too few for {lags} lags. Lower --lags.")
-    problem = Problem(prepared.values, *rules.masks(sorted(prepared.names), lags), equal_variances)
-    return problem.with_lags(max(affordable_lags(problem), rules.deepest_lag)) if method.lags is None else problem
-
-
-def _labelled(found: Found, problem: Problem, prepared: Prepared) -> xr.Dataset:
-    """The periods that have data, then the next one."""
-    times, names = prepared.times.to_numpy(), sorted(prepared.names)
-    times = np.append(times[problem.lags :], following(times, 1))
-    coords = {"time": times, "lag": np.arange(problem.lags + 1), "cause": names, "effect": names}
-    arrays = {"weight": found.weights, "error": found.errors, "confidence": found.confidence, "settled": found.settled}
-    edges = xr.Dataset({name: (tuple(coords), values) for name, values in arrays.items()}, coords)
-    edges["standard"] = (("cause", "effect"), problem.unit[:, None] / problem.unit)
-    return edges.isel(time=np.append(problem.present.any(axis=0), True)).sel(
-        cause=prepared.names, effect=prepared.names
-    )
-
-
-def _edges(given: Iterable[Sequence[Any]] | None) -> tuple[Edge, ...]:
-    edges = []
-    for edge in given or ():
-        shaped = isinstance(edge, tuple | list) and len(edge) in (2, 3)
-        if not shaped or not all(isinstance(lag, Integral) and 0 <= int(lag) <= MOST_LAGS for lag in edge[2:]):
-            raise EpicausalError(
-                f"{edge!r} is not an edge. Give a list of (cause, effect) or (cause, effect, lag), "
-                f"with lags from 0 to {MOST_LAGS}."
-            )
-        edges.append((str(edge[0]), str(edge[1]), int(edge[2]) if len(edge) == 3 else None))
-    return tuple(edges)

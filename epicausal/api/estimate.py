@@ -1,26 +1,22 @@
 """`estimate`: the policy's effect over time, through what, and whether it is wearing off."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any, overload
 
 import pandas as pd
-import xarray as xr
 
-from epicausal.api.command import command_line, source_name
-from epicausal.api.comparison import Comparison
-from epicausal.api.data import Data, open_groups, open_panel
-from epicausal.api.estimate_groups import Estimates
-from epicausal.api.estimate_options import Options
-from epicausal.api.estimate_result import Estimate
-from epicausal.api.estimate_run import run_estimate
-from epicausal.api.incomplete import complete_part
-from epicausal.api.labels import Labels, declared_labels, matched, read_labels
-from epicausal.errors import EpicausalError
+from epicausal.estimation.options import Options
 from epicausal.files import PathLike
 from epicausal.panel.neighbours import read_pairs
-from epicausal.parallel import one_thread, run_all, workers
+from epicausal.parallel import one_thread, workers
+from epicausal.pipelines.command import command_line, source_name
+from epicausal.pipelines.data import Data
+from epicausal.pipelines.estimate import EstimateRequest, estimate_from
+from epicausal.pipelines.labels import Labels, read_labels
+from epicausal.results.comparison import Comparison
+from epicausal.results.estimate import Estimate
+from epicausal.results.groups import Estimates
 
 Days = str | float | tuple[float, float] | None
 
@@ -117,44 +113,11 @@ def estimate(
     others["neighbours"] = None if neighbours is None else source_name(neighbours, "NEIGHBOURS")
     words = read_labels(labels)
     command = command_line("estimate", data, {**options.flags, **reading, **others, "label": words})
-    complete = partial(complete_part, outcome=options.outcome, data=data, incomplete=incomplete)
-    complete = partial(complete, **options.columns, **reading)
-    run = partial(run_estimate, options, checks, command, None if neighbours is None else read_pairs(neighbours))
-    run = partial(_labelled, run, words, by)
+    request = EstimateRequest(
+        options, checks, command, None if neighbours is None else read_pairs(neighbours), words, by
+    )
     with workers(jobs, scheduler), one_thread():
-        if by is None:
-            result: Estimate | Comparison | Estimates = run(complete(_opened(data, options, reading)))
-        else:
-            panels = open_groups(data, by, **options.columns, **reading)
-            panels = {value: complete(panel, group={str(by): value}) for value, panel in panels.items()}
-            found = run_all(partial(_or_refusal, run), panels.values(), "Estimating")
-            result = Estimates.of(str(by), dict(zip(panels, found, strict=True)))
+        result = estimate_from(data, reading, incomplete, request)
     if out is not None:
         result.write(out)
     return result
-
-
-def _opened(data: Data, options: Options, reading: dict[str, Any]) -> xr.Dataset:
-    """A signal that is chosen by default is read again as a count, if it was taken for anything else."""
-    panel = open_panel(data, **options.columns, **reading)
-    signals = options.resolved(panel).signals or ()
-    if options.signals is None and any(panel[name].attrs.get("kind") != "events" for name in signals):
-        return open_panel(data, **replace(options, signals=signals).columns, **reading)
-    return panel
-
-
-def _labelled(
-    run: Callable[[xr.Dataset], Estimate | Comparison], labels: dict[str, str], by: str | None, panel: xr.Dataset
-) -> Estimate | Comparison:
-    words = declared_labels(panel) | matched(labels, [*panel.variables, *[by] * bool(by)])
-    result = run(panel)
-    for each in result.fitted.values() if isinstance(result, Comparison) else [result]:
-        each.figures["labels"] = words
-    return result
-
-
-def _or_refusal(run: Callable[[xr.Dataset], Estimate | Comparison], panel: xr.Dataset) -> Estimate | Comparison | str:
-    try:
-        return run(panel)
-    except EpicausalError as refusal:
-        return str(refusal)

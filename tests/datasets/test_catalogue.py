@@ -9,10 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 from epicausal import load_dataset, read_panel
-from epicausal.api.data import open_panel
 from epicausal.cli.main import main
 from epicausal.datasets.catalogue import CATALOGUE
 from epicausal.panel import notes
+from epicausal.pipelines.data import open_panel
 
 
 @pytest.fixture

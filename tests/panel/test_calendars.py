@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_panel
 from epicausal.panel import notes
+from epicausal.pipelines.data import open_panel
 
 
 def first_day(columns, **options):

@@ -11,11 +11,11 @@ import pytest
 from click.testing import CliRunner
 
 import epicausal as ec
-from epicausal.api.data import open_panel
-from epicausal.api.discover_data import prepare
 from epicausal.cli.main import main
 from epicausal.discovery.rules import Rules
 from epicausal.panel import notes
+from epicausal.pipelines.data import open_panel
+from epicausal.pipelines.discover_data import prepare
 
 CASES = Path(__file__).parent / "cases"
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_panel
 from epicausal.panel import notes
+from epicausal.pipelines.data import open_panel
 
 
 def with_wave(table):

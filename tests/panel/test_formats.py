@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_panel, open_releases
+from epicausal.pipelines.data import open_panel, open_releases
 
 
 def rows(path):

@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_panel, open_releases, write_panel
 from epicausal.cli.main import main
 from epicausal.panel import notes
+from epicausal.panel.io.saved import write_panel
+from epicausal.pipelines.data import open_panel, open_releases
 from epicausal.spreadsheet import guard, unguard
 
 

@@ -9,8 +9,9 @@ import pytest
 import rdata
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_panel, open_releases, write_panel
 from epicausal.panel import notes
+from epicausal.panel.io.saved import write_panel
+from epicausal.pipelines.data import open_panel, open_releases
 
 RNG = np.random.default_rng(0)
 DAYS = pd.date_range("2021-01-04", periods=140)

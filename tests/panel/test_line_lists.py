@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_groups, open_panel, open_releases
+from epicausal.pipelines.data import open_groups, open_panel, open_releases
 
 SECRETS = ("Quill", "1953", "Elm Street", "Baker")
 

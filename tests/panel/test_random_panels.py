@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from epicausal import EpicausalError
-from epicausal.api.data import open_panel
+from epicausal.pipelines.data import open_panel
 
 # For each kind: plain English names, then names in other languages and names that say nothing.
 NAMES = {

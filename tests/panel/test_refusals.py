@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from epicausal import EpicausalError, read_panel
-from epicausal.api.data import open_panel
 from epicausal.panel import limits
 from epicausal.panel.io import sources
+from epicausal.pipelines.data import open_panel
 
 HEAD = "region,date,cases\n"
 ROWS = "".join(f"A,{day:%F},{day.day}\n" for day in pd.date_range("2020-03-02", periods=8, freq="7D"))

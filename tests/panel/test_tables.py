@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from epicausal import read_panel
-from epicausal.api.data import open_panel
 from epicausal.panel import notes
+from epicausal.pipelines.data import open_panel
 
 ROLES = {"counts": ["cases"], "averaged": ["policy"], "needed": ["mobility"]}
 

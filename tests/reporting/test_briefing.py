@@ -12,9 +12,9 @@ from click.testing import CliRunner
 from pypdf import PdfReader
 
 import epicausal as ec
-from epicausal.api.withhold import withhold
 from epicausal.cli.main import main
 from epicausal.effects.checks.record import Check
+from epicausal.estimation.withhold import withhold
 from epicausal.reporting.comparison.names import differences, title
 from epicausal.reporting.document import Table
 from epicausal.reporting.finder import finder

@@ -150,7 +150,7 @@ def test_the_commands_write_reports(panel, tmp_path, monkeypatch):
 def test_a_report_loads_no_fitting_code(result, tmp_path):
     result.save(tmp_path / "result.nc")
     code = "import sys, epicausal; epicausal.report(sys.argv[1], format='html')"
-    code += "; assert not {'epicausal.api.analysis', 'scipy.optimize', 'sklearn'} & set(sys.modules)"
+    code += "; assert not {'epicausal.estimation.dynamic.analysis', 'scipy.optimize', 'sklearn'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code, tmp_path], check=False).returncode == 0
 
 

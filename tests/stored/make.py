@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import epicausal as ec
-from epicausal.api.storage import FORMAT_VERSION
+from epicausal.results.storage import FORMAT_VERSION
 
 if __name__ == "__main__":
     folder = Path(__file__).parent / f"v{FORMAT_VERSION}"

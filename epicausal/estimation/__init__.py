@@ -1,0 +1,1 @@
+"""From a panel and its options to a checked estimate, by the dynamic model or a level design."""

@@ -1,0 +1,1 @@
+"""An estimate by the dynamic model."""

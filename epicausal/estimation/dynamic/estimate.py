@@ -1,0 +1,66 @@
+"""A panel to an estimate by the dynamic model, or to a comparison of several treatments."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import xarray as xr
+
+from epicausal.errors import EpicausalError
+from epicausal.estimation.dynamic.analysis import Analysis, analyse
+from epicausal.estimation.dynamic.differences import differences
+from epicausal.estimation.dynamic.totals import with_total
+from epicausal.estimation.dynamic.what_if import lifted
+from epicausal.estimation.labelled import projection_dataset, response_dataset
+from epicausal.estimation.options import Options
+from epicausal.estimation.record import EstimateData, JointEstimate
+from epicausal.estimation.summary import summarise
+from epicausal.estimation.withhold import withhold
+from epicausal.model.variation import PACKAGE
+from epicausal.parallel import meanwhile
+
+
+def estimate_dynamic(panel: xr.Dataset, options: Options, checks: bool, command: str) -> JointEstimate:
+    """`options` are resolved against the panel, and `command` repeats the run."""
+    analysis = analyse(panel, options, checks)
+    if len(options.treatments) == 1:
+        finding = analysis.subjects[options.treatments[0]].finding
+        total = partial(lifted, analysis.panel, finding.study, finding.graph, finding.supported)
+        with meanwhile(total, finding.study.observed.size) as finished:
+            return JointEstimate({finding.name: with_total(_estimate(analysis, finding.name, command), finished())})
+    estimates, refused = {}, {}
+    for name in analysis.subjects:
+        try:
+            estimates[name] = _estimate(analysis, name, command)
+        except EpicausalError as refusal:
+            refused[name] = str(refusal)
+    if not estimates:
+        raise EpicausalError(next(iter(refused.values())))
+    refused |= dict.fromkeys(_left_out(options.treatments, [*analysis.subjects]), "It has no variation of its own.")
+    averages = {name: analysis.subjects[name].average for name in estimates}
+    return JointEstimate(estimates, refused, averages)
+
+
+def _left_out(given: Sequence[str], fitted: Sequence[str]) -> list[str]:
+    return [name for name in given if not any(name in (each, *each.split(PACKAGE)) for each in fitted)]
+
+
+def _estimate(analysis: Analysis, name: str, command: str) -> EstimateData:
+    """It still lacks the total averted."""
+    panel, subject = analysis.panel, analysis.subjects[name]
+    study, graph, response = subject.study, subject.finding.graph, subject.finding.response
+    checks = analysis.checks(name)
+    figures = summarise(panel, analysis.options, subject.finding, checks, analysis.notes)
+    more, tables = differences(subject.finding, analysis.options.modifiers or ())
+    result = EstimateData(
+        panel=panel,
+        options=analysis.options,
+        graph=graph,
+        response=response_dataset(study, graph, response),
+        projection=projection_dataset(study, graph, response, subject.period),
+        averted=xr.Dataset(),
+        figures=figures | more | {"command": command},
+        depletion=None,
+        checks=checks,
+        differences=tables,
+    )
+    return withhold(result)

@@ -1,0 +1,37 @@
+"""All that an estimate consists of."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import xarray as xr
+
+from epicausal.effects.checks.record import Check
+from epicausal.effects.uncertain import Uncertain
+from epicausal.estimation.options import Options
+from epicausal.fit.graph import DynamicGraph
+
+
+@dataclass(repr=False, eq=False)
+class EstimateData:
+    """One treatment's estimate. `results.Estimate` adds the user's methods."""
+
+    panel: xr.Dataset
+    options: Options
+    graph: DynamicGraph
+    response: xr.Dataset  # over (time, horizon)
+    projection: xr.Dataset  # over the periods after the last supported one
+    averted: xr.Dataset  # the counterfactual with the treatment at its lowest value
+    figures: dict[str, Any]  # the summary, less the checks and the sentences
+    depletion: float | None  # the strongest that the data allow but do not show, where the graph does not say
+    checks: list[Check]
+    level: dict[str, xr.Dataset] = field(default_factory=dict)  # a level design's own tables
+    differences: dict[str, xr.Dataset] = field(default_factory=dict)  # the dynamic model's, by region and by dose
+
+
+@dataclass(frozen=True)
+class JointEstimate:
+    """The estimates of one fit. With several treatments, the combined one is last, and all lack their totals."""
+
+    estimates: dict[str, EstimateData]
+    refused: dict[str, str] = field(default_factory=dict)  # why a treatment has no estimate
+    averages: dict[str, Uncertain] = field(default_factory=dict)  # with the uncertainty that they share

@@ -1,0 +1,64 @@
+"""The scores of past forecasts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from epicausal.files import PathLike, atomic_folder
+from epicausal.reporting.forecast import sentences as forecast_sentences
+from epicausal.reporting.forecast import tables as forecast_tables
+from epicausal.results.backtest_file import write_scores
+from epicausal.spreadsheet import write_csv
+
+ROWS = ["origin", "region", "horizon", "model"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Backtest:
+    """`scores` is over (origin, model, horizon, region). The models are the method and `persistence`."""
+
+    scores: xr.Dataset
+    details: Mapping[str, Any]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.details["notes"])
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Mean scores by model, for each horizon and for `all`. `relative_wis` is the share of persistence's."""
+        scores = self.scores.drop_vars(["observed", "median"])
+        by_horizon = scores.assign_coords(horizon=scores["horizon"].to_numpy().astype(str).astype(object))
+        overall = scores.mean(["origin", "horizon", "region"]).expand_dims(horizon=["all"])
+        means = xr.concat([by_horizon.mean(["origin", "region"]), overall], "horizon")
+        for name in ("wis", "wis_log"):
+            means[f"relative_{name}"] = means[name] / means[name].sel(model="persistence", drop=True)
+        return means.to_dataframe(["horizon", "model"]).dropna(subset="wis").reset_index()
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The number of forecasts, and each model's scores over all horizons."""
+        overall = self.table.query("horizon == 'all'").drop(columns="horizon").set_index("model")
+        counts = {"forecasts": int(self.scores["wis"].isel(model=0).count()), "origins": self.scores.sizes["origin"]}
+        return {"outcome": self.details["outcome"], "vintages": self.details["vintages"], **counts} | {
+            "scores": overall.dropna(axis="columns").to_dict("index")
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each scored forecast of each model."""
+        return self.scores.to_dataframe(ROWS).dropna(subset="wis").reset_index()
+
+    def sentences(self) -> list[str]:
+        return forecast_sentences.backtest_sentences(self.summary)
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.sentences(), "", forecast_tables.score_table(self.table)])
+
+    def write(self, folder: PathLike) -> None:
+        """Write backtest.csv (the table) and backtest_scores.csv (every forecast)."""
+        with atomic_folder(folder) as scratch:
+            write_csv(self.table, scratch / "backtest.csv")
+            write_scores(self.scores.transpose(*ROWS), scratch / "backtest_scores.csv")

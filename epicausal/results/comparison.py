@@ -1,0 +1,181 @@
+"""The result of `estimate` with several treatments, and its storage."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from epicausal.effects.uncertain import Uncertain
+from epicausal.errors import EpicausalError, unknown_name
+from epicausal.files import PathLike, atomic_folder
+from epicausal.panel.names import lookup
+from epicausal.reporting.comparison import text as comparison_text
+from epicausal.reporting.units import ENDS
+from epicausal.results import storage
+from epicausal.results.estimate import Estimate
+from epicausal.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SHARED = (
+    "format_version", "version", "source", "credit", "period", "outcome", "method", "design", "acts_on", "scale",
+    "regions", "clusters", "command", "labels",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Mapping[str, Estimate]):
+    """Each treatment's estimate, with the others held as they were. All come from one fit.
+
+    Treatments that always move together have one estimate, named `a + b`, which each of their names also gives.
+    """
+
+    fitted: Mapping[str, Estimate]  # the combined one last. Each total averted is worked out when it is first asked for
+    refused: Mapping[str, str]  # why a treatment has no estimate
+    averages: Mapping[str, Uncertain]  # the average effects, with the directions of uncertainty that they share
+    _whole: dict[str, Estimate] = field(default_factory=dict)
+
+    def __getitem__(self, treatment: str) -> Estimate:
+        return self._with_total(self._name(treatment))
+
+    @property
+    def combined(self) -> Estimate:
+        """The estimate for all treatments, raised together by a unit."""
+        return self._with_total([*self.fitted][-1])
+
+    def _with_total(self, name: str) -> Estimate:
+        from epicausal.estimation.dynamic.totals import with_total
+
+        if name not in self._whole:
+            self._whole[name] = with_total(self.fitted[name])
+        return self._whole[name]
+
+    def __contains__(self, treatment: object) -> bool:
+        return treatment in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, each in self.fitted.items() if len(each.graph.raised) == 1)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    @property
+    def _names(self) -> dict[str, str]:
+        return {member: name for name in self for member in name.split(" + ")} | {name: name for name in self}
+
+    def _name(self, treatment: str) -> str:
+        if treatment in self.refused:
+            raise EpicausalError(f"'{treatment}' has no estimate. {self.refused[treatment]}")
+        if (found := lookup(treatment, self._names)) is None:
+            raise unknown_name("treatment", treatment, self._names)
+        return self._names[found]
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """One row for each treatment, from the largest fall to the largest rise over the treatment's whole range.
+
+        `estimate`, `lower` and `upper` are its average effect for one unit. Columns for growth and R follow.
+        """
+        rows = []
+        for name, figures in ((name, self.fitted[name].figures) for name in self):
+            row = {"treatment": name, **{end: figures["average"][end] for end in ENDS}}
+            for kind in (kind for kind in ("growth", "reproduction") if figures.get(kind)):
+                row |= {
+                    kind + limit: figures[kind][end] for end, limit in zip(ENDS, ("", "_lower", "_upper"), strict=True)
+                }
+            rows.append(row | {"range": np.ptp(figures["treatment_range"])})
+        table = pd.DataFrame(rows).set_index("treatment").astype(float)
+        return table.iloc[np.argsort((table["estimate"] * table["range"]).to_numpy(), kind="stable")].reset_index()
+
+    @property
+    def ranked(self) -> list[Estimate]:
+        """The estimates in the order of `ranking`, and then the combined one. They lack their totals averted."""
+        return [self.fitted[name] for name in dict.fromkeys([*self.ranking["treatment"], [*self.fitted][-1]])]
+
+    def contrast(self, first: str, second: str) -> dict[str, float | None]:
+        """The average effect of `first` less that of `second`, for one unit of each, with its 95% limits."""
+        names = self._name(first), self._name(second)
+        if names[0] == names[1]:
+            raise EpicausalError(f"'{first}' and '{second}' have one estimate, so the data cannot tell them apart.")
+        figures = [self.fitted[name].figures for name in names]
+        if figures[0]["horizon"] != figures[1]["horizon"] or any(
+            each["average"]["estimate"] is None for each in figures
+        ):
+            return dict.fromkeys(ENDS)
+        return dict(zip(ENDS, map(float, (self.averages[names[0]] - self.averages[names[1]]).interval()), strict=True))
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        each, combined = {name: self.fitted[name].summary for name in self}, [*self.fitted.values()][-1].summary
+        summary = {
+            **{key: combined.get(key) for key in _SHARED},
+            "treatments": each,
+            "combined": combined,
+            "ranking": self.ranking["treatment"].tolist(),
+            "refused": dict(self.refused),
+            "notes": list(dict.fromkeys(note for one in (combined, *each.values()) for note in one["notes"])),
+        }
+        sentences = comparison_text.sentences(summary)
+        return {**summary, "headline": sentences[0], "sentences": sentences}
+
+    def __repr__(self) -> str:
+        return comparison_text.text(self.summary)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each treatment's table and then the combined one's, after a column `treatment`."""
+        return pd.concat(
+            {name: each.to_frame() for name, each in self.fitted.items()}, names=["treatment"]
+        ).reset_index(0)
+
+    def plot(self, kind: str = "forest", ax: Axes | None = None) -> Axes:
+        """Draw the `forest` plot of the measures, or the `timeline` of when each was in force."""
+        from epicausal.reporting.comparison.figures import axes_for, forest_with_key, timeline
+
+        if kind == "forest":
+            forest_with_key(comparison_text.members(self.summary), ax := axes_for(len(self.fitted), ax))
+        elif kind == "timeline":
+            timeline([each.view for each in self.ranked], ax := axes_for(len(self.fitted), ax))
+        else:
+            raise unknown_name("figure", kind, ("forest", "timeline"))
+        return ax
+
+    def write(self, folder: PathLike) -> None:
+        """Write `ranking.csv`, `effects.csv`, `summary.json`, `effect.png` and `result.nc`, all or none."""
+        from epicausal.reporting.comparison.figures import titled_forest
+
+        with atomic_folder(folder) as scratch:
+            write_csv(self.ranking, scratch / "ranking.csv")
+            write_csv(self.to_frame(), scratch / "effects.csv")
+            (scratch / "summary.json").write_text(
+                json.dumps(summary := self.summary, indent=2) + "\n", encoding="utf-8"
+            )
+            titled_forest(comparison_text.members(summary), summary["headline"]).savefig(scratch / "effect.png")
+            self.save(scratch / "result.nc")
+
+    def save(self, path: PathLike) -> None:
+        """Write one NetCDF file, which `epicausal.load` reads back whole."""
+        groups, members = {"panel": next(iter(self.fitted.values())).panel}, []
+        for number, (name, estimate) in enumerate(self.fitted.items()):
+            stored, average = estimate.stored(), self.averages[name]
+            groups |= {f"{group}{number}": each for group, each in stored.groups.items() if group != "panel"}
+            spread = [float(average.estimate), average.deviations.tolist()]
+            members.append({"groups": list(stored.groups), "details": stored.details, "average": spread})
+        details = {"members": members, "refused": dict(self.refused)}
+        storage.write(path, storage.Stored("comparison", groups, details))
+
+    @classmethod
+    def from_stored(cls, stored: storage.Stored) -> Comparison:
+        estimates, averages = {}, {}
+        for number, member in enumerate(stored.details["members"]):
+            groups = {name: stored.groups[name if name == "panel" else f"{name}{number}"] for name in member["groups"]}
+            each = Estimate.from_stored(storage.Stored("estimate", groups, member["details"]))
+            name, (estimate, deviations) = each.figures["treatment"], map(np.array, member["average"])
+            estimates[name], averages[name] = (
+                each,
+                Uncertain(estimate, deviations, each.graph.freedom, each.graph.jackknife),
+            )
+        return cls(estimates, stored.details["refused"], averages)

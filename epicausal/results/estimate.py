@@ -1,0 +1,276 @@
+"""The result of `estimate`, and its storage. The fitting code loads only where it is used, as a report needs none."""
+
+import json
+from dataclasses import asdict, replace
+from io import StringIO
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from epicausal.effects.checks.record import Check
+from epicausal.effects.uncertain import Uncertain
+from epicausal.errors import EpicausalError, unknown_name
+from epicausal.estimation.options import Options
+from epicausal.estimation.record import EstimateData
+from epicausal.files import PathLike, atomic_folder
+from epicausal.fit.graph import DynamicGraph
+from epicausal.model.drivers import Driver
+from epicausal.parallel import one_thread, workers
+from epicausal.reporting.estimate import briefing
+from epicausal.reporting.estimate import sentences as estimate_sentences
+from epicausal.reporting.estimate.view import EstimateView
+from epicausal.reporting.labels import relabelled
+from epicausal.results import storage
+from epicausal.results.migrations import estimate_of_version_1
+from epicausal.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_WEIGHT_DIMS = ("time", "lag", "cause", "effect")
+_TABLES = ("level", "differences")
+# A policy counts as on or off if this share of its values is 0 or 1. The rest are periods in which it changed.
+WHOLE = 0.85
+
+
+class Estimate(EstimateData):
+    """A policy's effect over time. Effects are on the outcome's model scale, for one unit of the treatment."""
+
+    @property
+    def by_region(self) -> pd.DataFrame | None:
+        """`region`, and its average effect as `estimate`, `lower` and `upper`, shrunk toward the common one."""
+        return self.differences["by_region"].to_dataframe().reset_index() if "by_region" in self.differences else None
+
+    @property
+    def dose_curve(self) -> xr.Dataset | None:
+        """From the `vae` method: the average effect of rising from the lowest level to each `dose`."""
+        return self.differences.get("dose_curve")
+
+    @property
+    def event_study(self) -> xr.Dataset | None:
+        """In a level design, `estimate`, `lower`, `upper` and `regions` over `since`. Before 0 they should be zero."""
+        return self.level.get("event_study")
+
+    @property
+    def control_weights(self) -> pd.Series | None:
+        """The weight of each control series, or of each region in a synthetic control, from the largest."""
+        return self.level["control_weights"]["weight"].to_series() if "control_weights" in self.level else None
+
+    @property
+    def expected(self) -> xr.Dataset | None:
+        """In a level design, sums over the regions that changed policy, by period.
+
+        `observed` less `expected` is the `gap`. Before the change that is the model's error. From the change on it is
+        the effect, has `_lower` and `_upper` limits, and adds up to `running_gap`. `predicted` is what the untreated
+        periods alone predict.
+        """
+        return self.level.get("expected")
+
+    @property
+    def cohorts(self) -> xr.Dataset | None:
+        """Mean outcomes by period: `observed_treated` for each date of `adoption`, and `observed_comparison`."""
+        return self.level.get("cohorts")
+
+    @property
+    def effect(self) -> xr.Dataset:
+        """The dynamic causal effect by period: the response at its first horizon."""
+        return self.response.isel(horizon=0, drop=True)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        fields = ("name", "question", "status", "sentence", "caveat")
+        summary = {**self.figures, "checks": [{name: getattr(check, name) for name in fields} for check in self.checks]}
+        for check in summary["checks"]:
+            check["sentence"] = relabelled(summary.get("labels"), check["sentence"])
+        summary["combined"] = len(self.graph.raised) > 1
+        summary["switch"] = switch_of(self.panel[summary["treatment"]])
+        sentences = estimate_sentences.sentences(summary)
+        return {**summary, "headline": sentences[0], "sentences": sentences}
+
+    @property
+    def view(self) -> EstimateView:
+        """What the figures, the text and the reports are made from."""
+        links = xr.concat([self._links(third) for third in ("early", "late")], "third")
+        tables = {check.name: check.table for check in self.checks}
+        return EstimateView(
+            self.summary,
+            self.panel,
+            self.response,
+            self.projection,
+            self.averted,
+            links,
+            tables,
+            self.level,
+            self.differences,
+        )
+
+    def _links(self, third: str) -> xr.DataArray:
+        """The same-period weights averaged over a third of the study, and zero where the interval includes it."""
+        graph, span = self.graph, self.figures["trend"][third]
+        periods = pd.Index(graph.times).slice_indexer(span["start"], span["end"])
+        weights = Uncertain(graph.weights, graph.deviations, graph.freedom, graph.jackknife)
+        mean, lower, upper = weights[periods, 0, : len(graph.names)].linear(lambda each: each.mean(axis=-3)).interval()
+        clear = np.where((lower > 0) | (upper < 0), mean, 0.0)
+        return graph.B.isel(time=0, drop=True).copy(data=clear).assign_coords(third=third)
+
+    def __repr__(self) -> str:
+        return briefing.text(self.summary)
+
+    def _repr_html_(self) -> str:
+        from epicausal.reporting import compose, render
+
+        return render.fragment(compose.estimate_page(self.view))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The columns time, horizon, component, estimate, lower and upper."""
+        from epicausal.estimation.labelled import effects_frame
+
+        return effects_frame(self.response)
+
+    def check(self, *, jobs: int | None = None, scheduler: str | None = None) -> list[Check]:
+        """Run every check, the slow ones too. The summary and any report then take them into account."""
+        from epicausal.estimation.run import all_checks
+
+        if not any(check.name == "placebo" for check in self.checks):
+            with workers(jobs, scheduler), one_thread():
+                self.checks = all_checks(self)
+            self.figures["command"] += " --checks"
+        return list(self.checks)
+
+    def counterfactual(self, policy: Any = None, *, shift: int = 0, start: Any = None, end: Any = None) -> xr.Dataset:
+        """The outcome under another path of the treatment, and `averted`: that outcome minus the observed one.
+
+        `policy` is a number, a column's name, a long table, or an array over time or (region, time); the default is the
+        treatment's lowest value. `shift` moves the path, or the observed one: -2 is two periods earlier.
+        The path applies from `start` on, and sums run through `end`.
+        """
+        from epicausal.estimation.dynamic.analysis import study_of
+        from epicausal.estimation.dynamic.what_if import policy_path, position, what_if
+        from epicausal.estimation.level.tables import level_what_if
+        from epicausal.model.series import filled
+
+        if self.figures["withheld"]:
+            raise EpicausalError(f"There is no counterfactual, since {self.figures['withheld']}.")
+        study = study_of(self.panel, replace(self.options, delay=self.figures["delay"]))[0]
+        first, last = (position(study, time, "") for time in self.averted["time"].values[[0, -1]])
+        if self.level and all(each is None for each in (policy, start, end)) and shift == 0:
+            return self.averted.copy()
+        first = first - study.delay * bool(self.level) if start is None else position(study, start, "start")
+        last = last if end is None else position(study, end, "end")
+        actual = {name: filled(study.columns[name]) for name in self.graph.raised}
+        if self.level and policy is None and shift == 0:
+            policy = self.figures["averted"]["reference"]
+        wanted = {name: np.nanmin(each) if policy is None and shift == 0 else policy for name, each in actual.items()}
+        paths = {name: policy_path(self.panel, name, wanted[name], shift, first) for name in actual}
+        if start is None:
+            differs = np.any([np.nan_to_num(paths[name] - actual[name]).any(axis=0) for name in actual], axis=0)
+            first = int(np.flatnonzero(differs).min(initial=first))
+        if last < first:
+            raise EpicausalError("The counterfactual would end before it starts. Give a later end.")
+        for name, path in paths.items():
+            path[:, :first] = actual[name][:, :first]
+        if self.level:
+            return level_what_if(study, self.level["effects"], paths[self.graph.names[0]], (first, last))
+        supported = self.response["supported"].values
+        return what_if(self.panel, study, self.graph, supported, paths, (first, last), self.depletion)
+
+    def plot(self, kind: str = "effect", ax: Axes | None = None) -> Axes:
+        """Draw one of the report's figures, on `ax` or on a new figure.
+
+        `kind` is effect, routes, response, counterfactual, expected, gap, running, events, cohorts, regions, groups,
+        dose, outcome, policy, early or late (the graph), or a check. Each design has some of them.
+        """
+        from epicausal.reporting.estimate.kinds import drawings
+        from epicausal.reporting.style import styled
+
+        if kind not in (offered := drawings(self.view)):
+            raise unknown_name("figure", kind, offered)
+        offered[kind](ax := styled(ax))
+        return ax
+
+    def write(self, folder: PathLike) -> None:
+        """Write `effects.csv`, `summary.json`, `effect.png` and `result.nc`, all or none."""
+        from epicausal.reporting.estimate.kinds import titled
+
+        with atomic_folder(folder) as scratch:
+            write_csv(self.to_frame(), scratch / "effects.csv")
+            (scratch / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
+            titled(self.view).savefig(scratch / "effect.png")
+            self.save(scratch / "result.nc")
+
+    def save(self, path: PathLike) -> None:
+        """Write one NetCDF file, which `epicausal.load` reads back whole."""
+        storage.write(path, self.stored())
+
+    def stored(self) -> storage.Stored:
+        """What `save` writes."""
+        graph = self.graph
+        arrays = {
+            "weights": (_WEIGHT_DIMS, graph.weights),
+            "deviations": (("direction", *_WEIGHT_DIMS), graph.deviations),
+        }
+        groups = {name: getattr(self, name) for name in ("panel", "response", "projection", "averted")}
+        details = {
+            "options": asdict(self.options),
+            "graph": {"names": graph.names, "freedom": graph.freedom, "jackknife": graph.jackknife},
+            "drivers": [asdict(driver) for driver in graph.drivers],
+            "figures": self.figures,
+            "depletion": self.depletion,
+            "checks": [{**asdict(check), "table": _table_text(check.table)} for check in self.checks],
+        }
+        groups |= {f"{kind}_{name}": table for kind in _TABLES for name, table in getattr(self, kind).items()}
+        groups["graph"] = xr.Dataset(arrays, coords={"time": graph.times})
+        return storage.Stored("estimate", groups, details)
+
+    @classmethod
+    def from_stored(cls, stored: storage.Stored) -> Estimate:
+        groups, details = (
+            dict(stored.groups),
+            stored.details if stored.version > 1 else estimate_of_version_1(stored.details),
+        )
+        arrays, settings = groups.pop("graph"), details["graph"]
+        tables = {
+            kind: {name.partition("_")[2]: groups.pop(name) for name in stored.groups if name.startswith(f"{kind}_")}
+            for kind in _TABLES
+        }
+        graph = DynamicGraph(
+            tuple(settings["names"]),
+            arrays["time"].values,
+            arrays["weights"].values,
+            arrays["deviations"].values,
+            settings["freedom"],
+            settings["jackknife"],
+            tuple(Driver(**driver) for driver in details["drivers"]),
+        )
+        return cls(
+            options=Options(**details["options"]),
+            graph=graph,
+            figures=details["figures"],
+            depletion=details["depletion"],
+            checks=[Check(**{**check, "table": _table(check["table"])}) for check in details["checks"]],
+            level=tables["level"],
+            differences=tables["differences"],
+            **groups,
+        )
+
+
+def switch_of(treatment: xr.DataArray) -> str | None:
+    """`on`, `off` or `both` for a policy that is either in force or not, by the ways it moves. None for a dose."""
+    values = treatment.transpose("region", "time").values
+    if (np.nanmin(values), np.nanmax(values)) != (0, 1):
+        return None
+    if ((values == 0) | (values == 1)).sum() < WHOLE * np.isfinite(values).sum():
+        return None
+    steps = np.diff(values)
+    rises, falls = (steps > 0).any(), (steps < 0).any()
+    return "both" if rises == falls else "on" if rises else "off"
+
+
+def _table_text(table: pd.DataFrame) -> str:
+    return str(table.to_json(orient="table", index=False, double_precision=15))
+
+
+def _table(text: str) -> pd.DataFrame:
+    return pd.read_json(StringIO(text), orient="table")

@@ -1,0 +1,145 @@
+"""The result of `estimate` with `by`: one estimate for each group."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from math import hypot
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from epicausal.errors import EpicausalError, unknown_name
+from epicausal.files import PathLike, atomic_folder
+from epicausal.reporting.units import ENDS, Units
+from epicausal.results.comparison import Comparison
+from epicausal.results.estimate import Estimate
+from epicausal.results.load import load
+from epicausal.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Result = Estimate | Comparison
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Estimates(Mapping[str, Result]):
+    """Estimates by the value of the column `by`. `refused` gives the reason for each group that has none."""
+
+    by: str
+    estimates: Mapping[str, Result]
+    refused: Mapping[str, str]
+
+    @classmethod
+    def of(cls, by: str, found: Mapping[str, Result | str]) -> Estimates:
+        estimates = {group: each for group, each in found.items() if not isinstance(each, str)}
+        refused = {group: each for group, each in found.items() if isinstance(each, str)}
+        if not estimates:
+            raise EpicausalError(
+                f"No value of '{by}' gives an estimate. {next(iter(refused.values()), 'It is blank.')}"
+            )
+        for group, result in estimates.items():
+            for each in result.fitted.values() if isinstance(result, Comparison) else [result]:
+                each.figures["group"] = {by: group}
+        return cls(by, estimates, refused)
+
+    def __getitem__(self, group: str) -> Result:
+        return self.estimates[group]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.estimates)
+
+    def __len__(self) -> int:
+        return len(self.estimates)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        groups = {group: each.summary for group, each in self.items()}
+        notes = [f"{self.by} = {group}: {note}" for group, each in groups.items() for note in each["notes"]]
+        return {
+            "by": self.by,
+            "groups": groups,
+            "contrasts": self._contrasts,
+            "refused": dict(self.refused),
+            "notes": notes,
+        }
+
+    def __repr__(self) -> str:
+        answers = {group: each.summary["headline"] for group, each in self.items()}
+        answers |= {group: f"No estimate. {reason}" for group, reason in self.refused.items()}
+        blocks = [f"{self.by} = {group}\n{answer}" for group, answer in sorted(answers.items())]
+        first = next(iter(self))
+        for group, part in self._contrasts.items():
+            difference = Units.of(self._figures(first)).cell(part)
+            blocks.append(f"The effect for {self.by} = {group} against {first}: {difference}.")
+        return "\n\n".join(blocks)
+
+    def contrast(self, first: str, second: str) -> dict[str, float | None]:
+        """The average effect in the group `first` less that in `second`, with its 95% limits.
+
+        The two errors are taken as independent. Where the groups share regions and shocks, that errs on the wide side.
+        """
+        one, other = (self._figures(group) for group in (first, second))
+        averages = one["average"], other["average"]
+        if any(one[key] != other[key] for key in ("horizon", "scale", "acts_on")) or any(
+            each["estimate"] is None for each in averages
+        ):
+            return dict.fromkeys(ENDS)
+        gap = averages[0]["estimate"] - averages[1]["estimate"]
+        reach = hypot(*((each["upper"] - each["lower"]) / 2 for each in averages))
+        return dict(zip(ENDS, (gap, gap - reach, gap + reach), strict=True))
+
+    @property
+    def _contrasts(self) -> dict[str, dict[str, float | None]]:
+        """Each group against the first."""
+        first, *others = self
+        return {group: self.contrast(group, first) for group in others}
+
+    def _figures(self, group: str) -> dict[str, Any]:
+        return self._overall(group).figures
+
+    def _overall(self, group: str) -> Estimate:
+        if group not in self.estimates:
+            raise unknown_name("group", group, self.estimates)
+        found = self.estimates[group]
+        return found if isinstance(found, Estimate) else [*found.fitted.values()][-1]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each group's table, after a column `group`."""
+        return pd.concat({group: each.to_frame() for group, each in self.items()}, names=["group"]).reset_index(0)
+
+    def plot(self, kind: str = "forest", ax: Axes | None = None) -> Axes:
+        """Draw the `forest` plot of the `groups`. With several treatments, it shows each group's combined effect."""
+        from epicausal.reporting.comparison.figures import axes_for, forest_with_key
+
+        if kind not in ("forest", "groups"):
+            raise unknown_name("figure", kind, ("forest", "groups"))
+        forest_with_key({group: self._overall(group).summary for group in self}, ax := axes_for(len(self), ax))
+        return ax
+
+    def write(self, folder: PathLike) -> None:
+        """Write `groups.csv`, `groups.json`, and each group's four files in a numbered folder, all or none."""
+        with atomic_folder(folder) as scratch:
+            write_csv(self.to_frame(), scratch / "groups.csv")
+            (scratch / "groups.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
+            for name, each in zip(_folders(self), self.values(), strict=True):
+                each.write(scratch / name)
+
+    @classmethod
+    def read(cls, folder: PathLike) -> Estimates:
+        """What `write` wrote."""
+        try:
+            summary = json.loads(Path(folder, "groups.json").read_text(encoding="utf-8"))
+            by, groups, refused = summary["by"], list(summary["groups"]), summary["refused"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise EpicausalError(f"{Path(folder, 'groups.json')} is damaged. Run estimate again.") from error
+        found = {
+            group: load(Path(folder, name, "result.nc")) for group, name in zip(groups, _folders(groups), strict=True)
+        }
+        return cls.of(by, found | refused)
+
+
+def _folders(groups: Iterable[str]) -> list[str]:
+    return ["-".join([str(number), *re.findall(r"\w+", group[:40])]) for number, group in enumerate(groups, 1)]
