@@ -124,7 +124,7 @@ def milliseconds(stream, rows):
 
 def update(folder, steps=100_000):
     values = graph_stream((1, 2, 3, 2, 4) * 4, seed=7).values
-    milliseconds(ec.Stream(5), values[:100])  # loads scikit-learn
+    milliseconds(ec.Stream(5), values[:100])  # loads the networks
     for method in ("combined", "modeplait"):
         covid = milliseconds(ec.Stream(5, method=method, step="day"), covid_days(folder).to_numpy())
         print(f"{method}: {milliseconds(ec.Stream(5, method=method), values):.2f} ms synthetic, {covid:.2f} ms covid")

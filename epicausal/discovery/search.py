@@ -11,7 +11,7 @@ from epicausal.arrays import Mask
 from epicausal.discovery.discounts import Discounts
 from epicausal.discovery.families import Families, Family
 from epicausal.discovery.noise import noise_gain
-from epicausal.numerics.order import TOLERANCE, Order, improved_order
+from epicausal.numerics.order import TOLERANCE, Order, improved_order, variance_inflation
 
 # A direction is settled if its reversal costs this much deviance, plus `DOUBT` times the root of what rests on noise.
 MARGIN = 8.0
@@ -145,7 +145,7 @@ def first_order(families: Families) -> Order:
     """A first guess: the variables that the others explain least come first, subject to the constraints."""
     problem, size = families.problem, families.size
     covariance = families.gram.sum(axis=0)[::size, ::size]
-    inflation = np.round(np.log(np.diag(np.linalg.inv(covariance)) * np.diag(covariance))[: problem.variables], 5)
+    inflation = variance_inflation(covariance)[: problem.variables]
     rank = list(zip(problem.allowed[0].sum(axis=0) - problem.allowed[0].sum(axis=1), inflation, strict=True))
     required = nx.from_numpy_array(problem.required[0], create_using=nx.DiGraph)
     return tuple(nx.lexicographical_topological_sort(required, key=rank.__getitem__))

@@ -35,6 +35,29 @@ def improved_order(order: Order, cost: Cost, stop: Callable[[], bool] = lambda: 
     return order
 
 
+def order_by_noise(columns: Floats, deviance: Callable[[Floats], float]) -> Order:
+    """The order of standardised `columns` (variable, row) whose residuals have the least summed `deviance`."""
+    gram = columns @ columns.T
+
+    @cache
+    def cost(effect: int, earlier: frozenset[int]) -> float:
+        return deviance(_residuals(columns, gram, effect, earlier))
+
+    inflation = variance_inflation(gram)
+    start = sorted(range(len(gram)), key=lambda variable: (inflation[variable], cost(variable, frozenset())))
+    return improved_order(tuple(start), cost)
+
+
+def variance_inflation(gram: Floats) -> Floats:
+    """-log(1 - R²) of each column on the others, rounded so that ties are exact. A search starts with the lowest."""
+    return np.round(np.log(np.maximum(np.diag(np.linalg.pinv(gram, hermitian=True)) * np.diag(gram), 1.0)), 5)
+
+
+def laplace_deviance(residuals: Floats) -> float:
+    """Minus twice the log likelihood of Laplace noise, up to a constant."""
+    return float(2 * len(residuals) * np.log(np.abs(residuals).mean()))
+
+
 def causal_order(residuals: Floats) -> tuple[list[int], Mask]:
     """Order the columns of `residuals` (rows, variables), causes first. Rows that hold a NaN are left out.
 
@@ -42,23 +65,16 @@ def causal_order(residuals: Floats) -> tuple[list[int], Mask]:
     two variables comes first, as with Gaussian noise or no link, and True on the diagonal.
     """
     columns = residuals[np.isfinite(residuals).all(axis=1)].T
-    variables, settled = range(len(columns)), np.eye(len(columns), dtype=bool)
+    settled = np.eye(len(columns), dtype=bool)
     if columns.shape[1] < FEWEST_ROWS:
-        return list(variables), settled
+        return list(range(len(columns))), settled
     columns = standardised(_thinned(standardised(columns)))
+    order = order_by_noise(columns, _negentropy_deviance)
     gram = columns @ columns.T
 
     def source(effect: int, earlier: frozenset[int]) -> Floats:
-        causes, weights = sorted(earlier), np.eye(len(gram))[effect]
-        weights[causes] = -np.linalg.lstsq(gram[np.ix_(causes, causes)], gram[causes, effect])[0]
-        return standardised(weights @ columns)
+        return standardised(_residuals(columns, gram, effect, earlier))
 
-    @cache
-    def cost(effect: int, earlier: frozenset[int]) -> float:
-        # The Gaussian part of the deviance is the same in every order.
-        return -columns.shape[1] * float(np.sum(departures(source(effect, earlier)).mean(axis=1) ** 2))
-
-    order = improved_order(tuple(sorted(variables, key=lambda variable: cost(variable, frozenset()))), cost)
     for place, cause in enumerate(order[:-1]):
         earlier = frozenset(order[:place])
         first = source(cause, earlier)
@@ -85,6 +101,17 @@ def departures(standard: Floats) -> Floats:
     tails = (bell - 2**-0.5 + (square - 1) * 2**-2.5) / np.sqrt(3**-0.5 - 9 / 16)
     skew = standard * (bell - 2**-1.5) / np.sqrt(3**-1.5 - 1 / 8)
     return np.stack([tails, skew])
+
+
+def _negentropy_deviance(residuals: Floats) -> float:
+    """The deviance less its Gaussian part, whose sum is the same in every order."""
+    return -len(residuals) * float(np.sum(departures(standardised(residuals)).mean(axis=1) ** 2))
+
+
+def _residuals(columns: Floats, gram: Floats, effect: int, earlier: frozenset[int]) -> Floats:
+    causes, weights = sorted(earlier), np.eye(len(gram))[effect]
+    weights[causes] = -np.linalg.lstsq(gram[causes][:, causes], gram[causes, effect])[0]
+    return weights @ columns
 
 
 def _best_place(order: Order, variable: int, cost: Cost) -> Order:

@@ -1,12 +1,10 @@
 """A regime's demixing and causal graph, from its innovations. Entry (i, j) of a graph is the edge i -> j."""
 
-import warnings
-from functools import cache
-
 import numpy as np
 from scipy.linalg import qr
 
-from epicausal.arrays import Floats, Ints
+from epicausal.arrays import Floats
+from epicausal.numerics.order import laplace_deviance, order_by_noise
 
 BIC_WEIGHT = 2.0
 
@@ -43,53 +41,13 @@ def find_graph(innovations: Floats) -> tuple[Floats, Floats]:
     kept = np.sort(pivots[np.abs(np.diag(triangle)) > 1e-5])
     if len(kept) < 2:
         return demixing, graph
-    order = kept[improved_order(standard[:, kept], ica_order(standard[:, kept]))]
+    order = kept[list(order_by_noise(standard.T[kept], laplace_deviance))]
     for place, child in enumerate(order[1:], start=1):
         parents = order[:place]
         dense, sparse = _regress(standard[:, parents], standard[:, child])
         demixing[parents, child] = -dense * spread[child] / spread[parents]
         graph[parents, child] = sparse * spread[child] / spread[parents]
     return demixing, graph
-
-
-def ica_order(standard: Floats) -> Ints:
-    """ICA-LiNGAM: the order, causes first, in which the ICA demixing matrix is nearest to triangular."""
-    from scipy.optimize import linear_sum_assignment
-    from sklearn.decomposition import FastICA
-    from sklearn.exceptions import ConvergenceWarning
-
-    values, vectors = np.linalg.eigh(standard.T @ standard / len(standard))
-    whitening = vectors / np.sqrt(values) @ vectors.T
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        ica = FastICA(whiten=False, w_init=np.eye(len(values)), max_iter=6, tol=1e-2).fit(standard @ whitening)
-    demixing = ica.components_ @ whitening
-    sources, variables = linear_sum_assignment(-np.log(np.abs(demixing) + 1e-12))
-    strength = demixing[sources[np.argsort(variables)]] ** 2
-    strength /= np.diag(strength)[:, None]
-    remaining = list(range(len(values)))
-    order = []
-    while remaining:
-        order.append(remaining.pop(int(strength[np.ix_(remaining, remaining)].sum(1).argmin())))
-    return np.array(order)
-
-
-def improved_order(standard: Floats, order: Ints) -> Ints:
-    """Move one variable at a time while the Laplace likelihood of the residuals rises."""
-    moves, covariance = _moves(len(order)), standard.T @ standard
-    while True:
-        orders = order[moves]  # the first move leaves the order as it is
-        factors = np.linalg.cholesky(covariance[orders[:, :, None], orders[:, None, :]])
-        losses = np.log(np.abs(np.linalg.inv(factors) @ standard.T[orders]).mean(2)).sum(1)
-        if losses.min() > losses[0] - 1e-6:
-            return order
-        order = orders[losses.argmin()]
-
-
-@cache
-def _moves(width: int) -> Ints:
-    """The permutations (moves, width) that move at most one item, in lexical order."""
-    places = np.arange(width)
-    return np.unique([np.insert(np.delete(places, old), new, old) for old in places for new in places], axis=0)
 
 
 def _regress(parents: Floats, child: Floats) -> tuple[Floats, Floats]:
