@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from epicausal.effects.checks.record import OTHER_WAY
+from epicausal.effects.checks.leads import OTHER_WAY
 from epicausal.estimation.record import EstimateData
 from epicausal.reporting.estimate.sentences import within_reason
 from epicausal.reporting.units import ENDS, Units

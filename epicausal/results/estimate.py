@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from epicausal.effects.checks.record import Check
+from epicausal.effects.checks.record import Check, Status
+from epicausal.effects.checks.run import CHECKS
 from epicausal.effects.uncertain import Uncertain
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.estimation.options import Options
@@ -218,7 +219,7 @@ class Estimate(EstimateData):
             "drivers": [asdict(driver) for driver in graph.drivers],
             "figures": self.figures,
             "depletion": self.depletion,
-            "checks": [{**asdict(check), "table": _table_text(check.table)} for check in self.checks],
+            "checks": [_stored_check(check) for check in self.checks],
         }
         groups |= {f"{kind}_{name}": table for kind in _TABLES for name, table in getattr(self, kind).items()}
         groups["graph"] = xr.Dataset(arrays, coords={"time": graph.times})
@@ -249,7 +250,7 @@ class Estimate(EstimateData):
             graph=graph,
             figures=details["figures"],
             depletion=details["depletion"],
-            checks=[Check(**{**check, "table": _table(check["table"])}) for check in details["checks"]],
+            checks=[_restored_check(**check) for check in details["checks"]],
             level=tables["level"],
             differences=tables["differences"],
             **groups,
@@ -268,9 +269,16 @@ def switch_of(treatment: xr.DataArray) -> str | None:
     return "both" if rises == falls else "on" if rises else "off"
 
 
-def _table_text(table: pd.DataFrame) -> str:
-    return str(table.to_json(orient="table", index=False, double_precision=15))
+def _stored_check(check: Check) -> dict[str, str]:
+    table = str(check.table.to_json(orient="table", index=False, double_precision=15))
+    return {
+        "name": check.name,
+        "status": check.status,
+        "sentence": check.sentence,
+        "table": table,
+        "caveat": check.caveat,
+    }
 
 
-def _table(text: str) -> pd.DataFrame:
-    return pd.read_json(StringIO(text), orient="table")
+def _restored_check(name: str, status: Status, sentence: str, table: str, caveat: str) -> Check:
+    return Check(name, CHECKS[name].question, status, sentence, pd.read_json(StringIO(table), orient="table"), caveat)

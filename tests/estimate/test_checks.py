@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from epicausal.effects.checks.record import QUESTIONS
+from epicausal.effects.checks.run import CHECKS
 
 
 @pytest.fixture(scope="module")
@@ -35,16 +35,16 @@ def linear(panel_of, fit):
     return run
 
 
-@pytest.mark.parametrize("name", [name for name in QUESTIONS if name not in ("dose", "chance")])
+@pytest.mark.parametrize("name", [name for name in CHECKS if name not in ("dose", "chance")])
 def test_passes(sound, name):
     assert status(sound, name) == "pass"
 
 
 def test_check_adds_the_slow_checks(epidemic, fit):
     result = fit(epidemic.panel)
-    assert {check.name for check in result.checks} == set(QUESTIONS) - {"placebo", "specification", "chance"}
-    assert {check.name for check in result.check()} == set(QUESTIONS) - {"chance"}
-    assert len(result.summary["checks"]) == len(QUESTIONS) - 1
+    assert {check.name for check in result.checks} == set(CHECKS) - {"placebo", "specification", "chance"}
+    assert {check.name for check in result.check()} == set(CHECKS) - {"chance"}
+    assert len(result.summary["checks"]) == len(CHECKS) - 1
 
 
 def test_a_failed_check_changes_the_headline(epidemic, fit, result):

@@ -13,7 +13,7 @@ from statsmodels.stats.multitest import multipletests
 
 import epicausal as ec
 from epicausal.cli.main import main
-from epicausal.effects.checks.chance import chance
+from epicausal.effects.checks import chance
 from epicausal.effects.uncertain import Uncertain
 from epicausal.simulate.planted import plant
 
@@ -135,4 +135,4 @@ def test_an_effect_that_shows_before_the_policy_has_no_size(simulate, tmp_path):
 def test_chance_is_judged_as_statsmodels_judges_false_discoveries(scores):
     every = [Uncertain(np.array(score), np.ones(1), 1e9, 0) for score in scores]
     expected = multipletests(2 * norm.sf(np.abs(scores)), 0.05, "fdr_bh")[0]
-    assert [chance(each, every).status == "pass" for each in every] == expected.tolist()
+    assert [chance.run(each, every).status == "pass" for each in every] == expected.tolist()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from html import unescape
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from click.testing import CliRunner
@@ -13,7 +14,7 @@ from pypdf import PdfReader
 
 import epicausal as ec
 from epicausal.cli.main import main
-from epicausal.effects.checks.record import Check
+from epicausal.effects.checks.comparison import COMPARISON
 from epicausal.estimation.withhold import withhold
 from epicausal.reporting.comparison.names import differences, title
 from epicausal.reporting.document import Table
@@ -64,7 +65,7 @@ def test_long_labels_and_many_failures_still_fit_page_one(result, tmp_path):
 
 
 def test_advice_fits_the_study(rollout, national):
-    alone = Check("comparison", "fail", "There is no comparison group.", caveat="there is no comparison group")
+    alone = COMPARISON.judged(True, "There is no comparison group.", pd.DataFrame(), "there is no comparison group")
     series = replace(rollout, figures=rollout.figures | {"design": "before-after"}, checks=[alone])
     assert "or a control series" in " ".join(repr(series).split())
     assert "mobility" not in json.dumps(series.summary["sentences"])

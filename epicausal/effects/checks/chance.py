@@ -1,18 +1,20 @@
-"""The check on whether one clear result among several measures could be chance."""
+"""Whether one clear result among several measures could be chance."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from epicausal.effects.checks.record import Check, judged, skipped
+from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.uncertain import LEVEL, Uncertain
 
+CHANCE = Definition("chance", "Could it be chance, among so many measures?")
 
-def chance(average: Uncertain, every: Sequence[Uncertain]) -> Check:
+
+def run(average: Uncertain, every: Sequence[Uncertain]) -> Check:
     """`every` holds all the measures' averages. This is Benjamini and Hochberg's test, at 5%."""
     if average.sign == 0:
-        return skipped("chance", "There is no clear effect that chance could explain.")
+        return CHANCE.skipped("There is no clear effect that chance could explain.")
 
     def clear(each: Uncertain, found: int) -> bool:
         return bool(np.abs(each.estimate) > each.quantile(1 - (1 - LEVEL) * found / len(every) / 2) * each.error)
@@ -23,4 +25,4 @@ def chance(average: Uncertain, every: Sequence[Uncertain]) -> Check:
     sentence = (
         f"Among {len(every)} measures, a result this clear {'can' if failed else 'does not often'} arise by chance."
     )
-    return judged("chance", failed, sentence, pd.DataFrame(), f"among {len(every)} measures this could be chance")
+    return CHANCE.judged(failed, sentence, pd.DataFrame(), f"among {len(every)} measures this could be chance")

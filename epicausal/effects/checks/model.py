@@ -1,47 +1,49 @@
-"""Checks on the model's form."""
+"""Whether a change of growth and a change of level lead to the same conclusion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from epicausal.effects.checks.record import Check, judged, skipped
-from epicausal.effects.checks.subject import Subject
-from epicausal.fit.regression import Part
+from epicausal.effects.checks.charts import Variants
+from epicausal.effects.checks.record import Check, Definition
+from epicausal.effects.uncertain import Uncertain
+from epicausal.model.acts_on import Choice
 
-AUTOCORRELATION_LAGS = 4
-# Autocorrelation, or a change with the time in force, matters where it is this large and this many standard errors.
-LARGE, CLEAR = 0.2, 3.0
+MODEL = Definition(
+    "model",
+    "Does the choice of growth or level decide it?",
+    Variants("The estimate as a change of growth, and as one of level"),
+)
 
 
-def fit(subject: Subject) -> Check:
-    outcome = subject.finding.system.outcome
-    residuals, count = outcome.residuals, outcome.equation.usable.sum()
-    scale, rows = max(float(np.vdot(residuals, residuals)), 1e-300), []
-    for lag in range(1, AUTOCORRELATION_LAGS + 1):
-        products = residuals[:, lag:] * residuals[:, :-lag] / scale
-        rows.append((f"autocorrelation at lag {lag}", products.sum(), max(np.linalg.norm(products), count**-0.5)))
-    table = pd.DataFrame(rows, columns=["measure", "value", "error"])
-    worst = table["value"].abs().max()
-    failed = bool((table["value"].abs() > np.maximum(LARGE, CLEAR * table["error"])).any())
-    sentence = (
-        f"The residuals show {'a' if failed else 'no clear'} pattern over time (autocorrelation up to {worst:.2f})."
+@dataclass(frozen=True)
+class Alternative:
+    """The same data under the other model."""
+
+    acts_on: str
+    average: Uncertain
+    finding: str  # that effect in words
+    suited: Choice  # the model that the data call for
+
+
+def run(reported: Sequence[float | None], other: Alternative) -> Check:
+    """`reported` is the estimate with its limits. The two must agree, unless the data clearly call for this model."""
+    _, lower, upper = ends = np.array(reported, float)
+    own, theirs = int(lower > 0) - int(upper < 0), other.average.sign
+    rows = [
+        ("as reported", *ends, own),
+        (f"a change of {other.acts_on}", *map(float, other.average.interval()), theirs),
+    ]
+    table = pd.DataFrame(rows, columns=["variant", "estimate", "lower", "upper", "sign"])
+    sentence, better = (
+        f"As a change of {other.acts_on}, the data show {other.finding}.",
+        other.suited.acts_on == other.acts_on,
     )
-    return judged("fit", failed, sentence, table, "the model does not fit the data well")
-
-
-def fatigue(subject: Subject) -> Check:
-    """Each equation's estimate is the share by which the effect differs once a policy has long been in force."""
-    finding = subject.finding
-    if not finding.system.outcome.equation.shares:
-        return skipped("fatigue", "Time since adoption cannot be told from calendar time in this design.")
-    names = (subject.study.outcome, *subject.study.mediators)
-    shares = [finding.coefficients(Part.SHARES, name).linear(lambda values: values.sum(axis=-1)) for name in names]
-    rows = [(name, float(share.estimate), float(share.error)) for name, share in zip(names, shares, strict=True)]
-    table = pd.DataFrame(rows, columns=["equation", "estimate", "error"])
-    shown = bool((table["estimate"].abs() > np.maximum(LARGE, CLEAR * table["error"])).any())
-    sentence = (
-        "The effect changes the longer the policy has been in force. The curve is for a newly adopted policy, "
-        "and the counterfactual allows for the change."
-        if shown
-        else "The effect shows no clear change with the time that the policy has been in force."
-    )
-    return judged("fatigue", shown, sentence, table, "the effect changes the longer the policy is in force")
+    if better or own != theirs:
+        sentence += f" That model suits them {'better' if better else 'less'}, because {other.suited.reason}."
+    failed = own != theirs if better else own * theirs < 0 and other.acts_on == "growth"
+    caveat = f"a model of the outcome's {other.acts_on} reaches another conclusion"
+    check = MODEL.judged(failed, sentence, table, caveat)
+    return check if failed or own else replace(check, status="not applicable")

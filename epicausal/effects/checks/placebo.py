@@ -1,5 +1,6 @@
-"""Checks that look for an effect where there can be none: before the policy, and for invented ones."""
+"""Whether invented policies would seem to work as well as the real one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -7,73 +8,43 @@ import numpy as np
 import pandas as pd
 
 from epicausal.arrays import Floats
-from epicausal.effects.checks.record import Check, judged, skipped
-from epicausal.effects.checks.subject import Refit, Subject
+from epicausal.effects.checks.charts import Histogram
+from epicausal.effects.checks.record import Check, Definition
+from epicausal.effects.checks.review import Refit, Review
 from epicausal.effects.uncertain import Uncertain
 from epicausal.fit.system import ROWS_BEFORE
 from epicausal.model.design import SINGLE, changed, switches
 from epicausal.model.grouped import mean_by
-from epicausal.model.policy_terms import LEADS, lead_name
 from epicausal.model.series import filled
 from epicausal.parallel import run_all
 
-# Leads matter where they pass a test at the 0.5% level, and exceed this share of the effect and its standard error.
-LEAD_LEVEL, LEAD_SHARE = 0.9975, 0.1
+PLACEBO = Definition(
+    "placebo",
+    "Would any policy have seemed to work?",
+    Histogram(
+        "The real policy among invented ones",
+        value="t",
+        marked="real",
+        axes=("Estimate, in standard errors", "Policies"),
+        legend=("Invented policies", "The real policy"),
+    ),
+)
 PERMUTATIONS = 99
 FEWEST_PLACEBOS = 5
 # The share of placebos that may be as clear as the real policy.
 CHANCE = 0.1
 
 
-def leads(subject: Subject) -> Check:
-    """A policy that reacts to the outcome has leads against its effect. Only leads along the effect are a fault."""
-    finding, average, assembly = subject.finding, subject.average, subject.finding.assembly
-    # Counts that fall ahead of a policy can also hide its effect, as when its date is recorded late.
-    direction = average.sign or -(subject.study.scale == "log")
-    if direction == 0:
-        return skipped("leads", "There is no clear effect that an earlier trend could explain.")
-    posterior = finding.system.outcome.posterior
-    keys = [lead_name(name, lead) for name in finding.raised for lead in range(1, LEADS + 1)]
-    places = [posterior.slices[key].start for key in keys]
-    information = np.diag(posterior.likelihood.information)[places]
-    if not information.reshape(-1, LEADS).any(axis=0).all():
-        return skipped("leads", "The series is too short to test the periods before the policy.")
-    spreads = [finding.system.outcome.equation.term(key).prior for key in keys]
-    freed = posterior.with_priors({key: (np.zeros(1), np.array([[sd]])) for key, sd in zip(keys, spreads, strict=True)})
-    deviations = np.vstack([freed.jackknife(), freed.pull]) if assembly.jackknife else freed.modelled()
-    each = Uncertain(freed.mean, deviations, assembly.freedom, assembly.jackknife)[places]
-    each = each.linear(lambda values: values.reshape(*values.shape[:-1], -1, LEADS).sum(axis=-2))
-    # Further back, the policy's reaction can cancel a movement just before it, so each running total is looked at.
-    totals = each.linear(lambda values: values.cumsum(axis=-1))
-    least = max(LEAD_SHARE * abs(average.estimate), average.error)
-    bars: Floats = np.maximum(totals.quantile(LEAD_LEVEL) * totals.error, least)
-    clear = [(total > bar) - (total < -bar) for total, bar in zip(totals.estimate.tolist(), bars.tolist(), strict=True)]
-    # A movement that runs into the policy shows in the last period before it. One that ends earlier is no part of it.
-    early = direction in clear and each[0].sign == direction
-    together = direction if early else -direction * (clear[-1] == -direction)
-    table = pd.DataFrame(dict(zip(("estimate", "lower", "upper"), each.interval(), strict=True)))
-    table.insert(0, "periods before", subject.study.stride * np.arange(1, LEADS + 1))
-    sentence = {
-        direction: f"The outcome was already {'falling' if direction < 0 else 'rising'} before the policy rose, "
-        "beyond what its history explains.",
-        0: f"The outcome showed no clear movement in the {LEADS * subject.study.stride} {subject.period}s before the "
-        "policy changed.",
-        -direction: f"The outcome was {'rising' if direction < 0 else 'falling'} before the policy rose, "
-        "as when a policy reacts to it. The model allows for that.",
-    }[together]
-    return judged("leads", together == direction, sentence, table, "the outcome moved before the policy did")
-
-
-def placebo(subject: Subject) -> Check:
-    if subject.average.sign == 0:
-        return skipped("placebo", "There is no clear effect to set against invented policies.")
+def run(review: Review) -> Check:
+    if review.average.sign == 0:
+        return PLACEBO.skipped("There is no clear effect to set against invented policies.")
     base, design = (
-        subject.refit(subject.study.without(subject.study.mediators), course="constant"),
-        subject.finding.system.design,
+        review.refit(review.study.without(review.study.mediators), course="constant"),
+        review.finding.system.design,
     )
-    treatment, periods = subject.finding.treatment, len(base.study.times)
+    treatment, periods = review.finding.treatment, len(base.study.times)
     if design.week_effects:
-        kind, task = "policy histories shuffled between places", partial(_shuffled, base, subject.seed)
+        kind, task = "policy histories shuffled between places", partial(_shuffled, base, review.seed)
         draws = range(PERMUTATIONS if design.clusters.max() >= FEWEST_PLACEBOS else 0)
     elif switches(treatment) >= SINGLE:
         kind, task = "shifts of the policy's dates", partial(_rotated, base)
@@ -85,16 +56,21 @@ def placebo(subject: Subject) -> Check:
         )
         kind, task = "invented earlier start dates", partial(_started, earlier)
         draws = range((ROWS_BEFORE + 2) * base.study.stride, change - base.horizon, change // PERMUTATIONS + 1)
-    averages = [each for each in [base.average(), *run_all(task, draws, "Placebos")] if each is not None]
-    if len(averages) <= FEWEST_PLACEBOS:
-        return skipped("placebo", "There are too few places or earlier periods to invent policies.")
+    return among_placebos([base.average(), *run_all(task, draws, "Placebos")], kind)
+
+
+def among_placebos(fitted: Sequence[Uncertain | None], kind: str, chance: float = CHANCE) -> Check:
+    """The real policy's effect comes first in `fitted`, and then those of the invented ones of this `kind`."""
+    averages = [each for each in fitted if each is not None]
+    if fitted[0] is None or len(averages) <= FEWEST_PLACEBOS:
+        return PLACEBO.skipped("There are too few places or earlier periods to invent policies.")
     table = pd.DataFrame(
         [(float(each.estimate), float(each.estimate / each.error)) for each in averages], columns=["estimate", "t"]
     )
     table.insert(0, "real", table.index == 0)
     as_clear, invented = int((table["t"].abs()[1:] >= abs(table["t"][0])).sum()), len(table) - 1
     sentence = f"{as_clear} of {invented} {kind} gave as clear an effect as the real policy."
-    return judged("placebo", as_clear > CHANCE * invented, sentence, table, "invented policies seem to work as well")
+    return PLACEBO.judged(as_clear > chance * invented, sentence, table, "invented policies seem to work as well")
 
 
 def _with(base: Refit, treatments: list[Floats]) -> Uncertain | None:

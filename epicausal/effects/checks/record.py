@@ -1,30 +1,13 @@
-"""The record that every check returns."""
+"""What defines a check, and the record that it returns."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 import pandas as pd
 
-Status = Literal["pass", "fail", "not applicable"]
+from epicausal.effects.checks.charts import Chart
 
-QUESTIONS = {
-    "comparison": "Is there a comparison?",
-    "timing": "Does timing decide it?",
-    "leads": "Did the outcome move before the policy?",
-    "concurrent": "Did something else change too?",
-    "placebo": "Would any policy have seemed to work?",
-    "specification": "Does the model decide it?",
-    "influence": "Does one place or the end date decide it?",
-    "overlap": "Are like compared with like?",
-    "confounding": "How strong a hidden confounder would erase it?",
-    "fit": "Does the model fit?",
-    "fatigue": "Does the effect hold up with time since adoption?",
-    "dose": "Is the effect in proportion to the dose?",
-    "chance": "Could it be chance, among so many measures?",
-    "model": "Does the choice of growth or level decide it?",
-}
-# The caveat of an earlier movement that cannot have made the effect, and so leaves it its size.
-OTHER_WAY = "a movement from before the policy may hide part of its effect"
+Status = Literal["pass", "fail", "not applicable"]
 
 
 @dataclass(frozen=True)
@@ -32,19 +15,23 @@ class Check:
     """`sentence` gives the finding, or why the check does not apply. `caveat` is the clause that a headline gains."""
 
     name: str
+    question: str = field(repr=False)
     status: Status
     sentence: str
     table: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False, compare=False)
     caveat: str = field(default="", repr=False)
 
-    @property
-    def question(self) -> str:
-        return QUESTIONS[self.name]
 
+@dataclass(frozen=True)
+class Definition:
+    """What a check asks and how its table is drawn, in every design."""
 
-def judged(name: str, failed: bool, sentence: str, table: pd.DataFrame, caveat: str) -> Check:
-    return Check(name, "fail" if failed else "pass", sentence, table, caveat if failed else "")
+    name: str
+    question: str
+    chart: Chart | None = None
 
+    def judged(self, failed: bool, sentence: str, table: pd.DataFrame, caveat: str) -> Check:
+        return Check(self.name, self.question, "fail" if failed else "pass", sentence, table, caveat if failed else "")
 
-def skipped(name: str, reason: str) -> Check:
-    return Check(name, "not applicable", reason)
+    def skipped(self, reason: str) -> Check:
+        return Check(self.name, self.question, "not applicable", reason)

@@ -1,37 +1,71 @@
-"""Running the checks."""
+"""All checks by name, and the order in which those of the dynamic model run."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from epicausal.arrays import Floats
-from epicausal.effects.checks import design, dose, model, placebo, sensitivity
+from epicausal.effects.checks import (
+    chance,
+    comparison,
+    concurrent,
+    confounding,
+    dose,
+    fatigue,
+    fit,
+    influence,
+    leads,
+    model,
+    overlap,
+    placebo,
+    specification,
+    timing,
+)
 from epicausal.effects.checks.record import Check
-from epicausal.effects.checks.subject import Subject
+from epicausal.effects.checks.review import Review
 from epicausal.effects.uncertain import Uncertain
 from epicausal.model.study import Study
 
+CHECKS = {
+    each.name: each
+    for each in (
+        chance.CHANCE,
+        comparison.COMPARISON,
+        concurrent.CONCURRENT,
+        confounding.CONFOUNDING,
+        dose.DOSE,
+        fatigue.FATIGUE,
+        fit.FIT,
+        influence.INFLUENCE,
+        leads.EARLY_MOVEMENT,
+        model.MODEL,
+        overlap.OVERLAP,
+        placebo.PLACEBO,
+        specification.SPECIFICATION,
+        timing.TIMING,
+    )
+}
 # An interval around zero still informs if, over the treatment's range, it rules out this change in the log outcome.
 SMALL = 0.1
 
 
-def run_checks(subject: Subject) -> list[Check]:
-    """The cheap checks, and for a `thorough` subject the rest. The gravest come first."""
-    slow = [placebo.placebo(subject), sensitivity.specification(subject)] if subject.thorough else []
+def run_checks(review: Review) -> list[Check]:
+    """The cheap checks, and for a `thorough` review the rest. The gravest come first."""
+    slow = [placebo.run(review), specification.run(review)] if review.thorough else []
     on_the_estimate = [
-        sensitivity.timing(subject),
-        placebo.leads(subject),
-        design.concurrent(subject),
+        timing.run(review),
+        leads.run(review),
+        concurrent.run(review),
         *slow,
-        sensitivity.influence(subject),
-        design.overlap(subject),
-        sensitivity.confounding(subject),
-        model.fit(subject),
-        model.fatigue(subject),
-        dose.dose(subject),
+        influence.run(review),
+        overlap.run(review),
+        confounding.run(review),
+        fit.run(review),
+        fatigue.run(review),
+        dose.run(review),
     ]
-    telling = informs(subject.average, subject.study, subject.finding.treatment)
-    return [design.comparison(subject), *earned(on_the_estimate, telling)]
+    telling = informs(review.average, review.study, review.finding.treatment)
+    return [comparison.run(review), *earned(on_the_estimate, telling)]
 
 
 def earned(checks: list[Check], telling: bool) -> list[Check]:

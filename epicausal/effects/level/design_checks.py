@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import maximum_filter1d
 
 from epicausal.arrays import Floats
-from epicausal.effects.checks.record import OTHER_WAY, Check, judged, skipped
+from epicausal.effects.checks.comparison import COMPARISON
+from epicausal.effects.checks.concurrent import CONCURRENT, MOST_MOVING, NEARBY, are_tied, near_a_change, tied_names
+from epicausal.effects.checks.leads import EARLY_MOVEMENT, OTHER_WAY, SAME_WAY
+from epicausal.effects.checks.overlap import LEAST_OVERLAP, OVERLAP
+from epicausal.effects.checks.record import Check
 from epicausal.effects.level.evaluation import Evaluation
 from epicausal.effects.uncertain import Uncertain
 from epicausal.errors import EpicausalError
@@ -22,12 +25,6 @@ LEADS = 6
 CLEAR, MATERIAL = 0.995, 0.25
 # So is a drift whose interval excludes zero, if it would make this share of the effect.
 MOSTLY = 0.5
-SAME_WAY = "the outcome moved before the policy did"
-NEARBY = 2
-# A column is a policy if it holds still in most periods.
-MOST_MOVING = 0.4
-COINCIDING, COLLINEAR = 0.5, 0.8
-LEAST_OVERLAP = 0.5
 
 
 def comparison(evaluation: Evaluation) -> Check:
@@ -41,12 +38,12 @@ def comparison(evaluation: Evaluation) -> Check:
     if fit.design == "series":
         if controls := len(programme.controls):
             sentence = f"The outcome is compared with {controls} control series, which the policy must not touch."
-            return judged("comparison", False, sentence, table, "")
+            return COMPARISON.judged(False, sentence, table, "")
         sentence = (
             "The policy changed at the same time everywhere, and there is no control series. "
             "Anything else that changed then is mixed in with it."
         )
-        return judged("comparison", True, sentence, table, "there is no comparison group, so this is no proof of cause")
+        return COMPARISON.judged(True, sentence, table, "there is no comparison group, so this is no proof of cause")
 
     with_policy = int(programme.treated.any(axis=0).sum())
     compared = int((fit.supported & programme.treated.any(axis=0)).sum())
@@ -63,13 +60,13 @@ def comparison(evaluation: Evaluation) -> Check:
         if partial
         else "the comparison rests on very few places"
     )
-    return judged("comparison", few or partial, f"{sentence}.", table, caveat)
+    return COMPARISON.judged(few or partial, f"{sentence}.", table, caveat)
 
 
 def leads(evaluation: Evaluation) -> Check:
     found = _leads(evaluation)
     if found is None:
-        return skipped("leads", "There are too few periods before the policy to test them.")
+        return EARLY_MOVEMENT.skipped("There are too few periods before the policy to test them.")
     before, each, summed = found
     table = pd.DataFrame(dict(zip(("estimate", "lower", "upper"), each.interval(), strict=True)))
     table.insert(0, "periods before", before)
@@ -81,8 +78,10 @@ def leads(evaluation: Evaluation) -> Check:
     if size > summed.quantile(CLEAR) * summed.error and size > MATERIAL * abs(overall.estimate):
         side = "below" if summed.estimate * np.nanmean(evaluation.fit.programme.dose) < 0 else "above"
         caveat = SAME_WAY if summed.estimate * overall.sign > 0 else OTHER_WAY
-        return judged("leads", True, f"The outcome was already {side} its expected path {span}.", table, caveat)
-    return judged("leads", False, f"The outcome kept to its expected path {span}, as far as the data show.", table, "")
+        return EARLY_MOVEMENT.judged(True, f"The outcome was already {side} its expected path {span}.", table, caveat)
+    return EARLY_MOVEMENT.judged(
+        False, f"The outcome kept to its expected path {span}, as far as the data show.", table, ""
+    )
 
 
 def _drifting(evaluation: Evaluation, table: pd.DataFrame) -> Check | None:
@@ -108,9 +107,9 @@ def _drifting(evaluation: Evaluation, table: pd.DataFrame) -> Check | None:
     found = "The regions that changed policy were already drifting from the others. Carried on, that drift"
     if made * overall.sign > 0:
         share = "all" if made / overall.estimate > 1 else f"{made / overall.estimate:.0%}"
-        return judged("leads", True, f"{found} gives {share} of the difference.", table, SAME_WAY)
+        return EARLY_MOVEMENT.judged(True, f"{found} gives {share} of the difference.", table, SAME_WAY)
     if abs(slope.estimate) > slope.quantile(CLEAR) * slope.error:
-        return judged("leads", True, f"{found} may hide an effect.", table, OTHER_WAY)
+        return EARLY_MOVEMENT.judged(True, f"{found} may hide an effect.", table, OTHER_WAY)
     return None
 
 
@@ -150,22 +149,19 @@ def concurrent(evaluation: Evaluation) -> Check:
         moves = _steps(values)
         is_policy = 0 < np.mean(moves != 0) < MOST_MOVING
         if (is_policy or name in covariates) and not _follows_the_calendar(moves):
-            near = maximum_filter1d(moves != 0, 2 * NEARBY + 1, axis=1, mode="constant") & is_policy
+            near = near_a_change(moves != 0, NEARBY) & is_policy
             share, chance = np.abs(steps * near).sum() / np.abs(steps).sum(), near.mean()
             correlation = float((variation(steps) * variation(moves)).sum())
-            tied = (share - chance > COINCIDING * (1 - chance) and chance < 1) or abs(correlation) > COLLINEAR
-            rows.append((name, name in covariates, share, correlation, tied))
+            rows.append((name, name in covariates, share, correlation, are_tied(share, chance, correlation)))
     if not rows:
-        return skipped("concurrent", "The data hold no other measure, so none could be ruled out.")
+        return CONCURRENT.skipped("The data hold no other measure, so none could be ruled out.")
     table = pd.DataFrame(rows, columns=["column", "adjusted for", "switches shared", "correlation", "tied"])
-    tied = table[table["tied"]].sort_values("switches shared", ascending=False, kind="stable")["column"].tolist()
-    names = ", ".join(f"'{name}'" for name in tied[:3]) + (f" and {len(tied) - 3} more" if len(tied) > 3 else "")
     sentence = (
         f"{names} changed within {counted(NEARBY, evaluation.period)} of the policy, and may share the credit."
-        if tied
+        if (names := tied_names(table))
         else "No other measure or covariate in the data changed along with the policy."
     )
-    return judged("concurrent", bool(tied), sentence, table, "other measures changed at the same time")
+    return CONCURRENT.judged(bool(names), sentence, table, "other measures changed at the same time")
 
 
 def _steps(values: Floats) -> Floats:
@@ -189,7 +185,7 @@ def overlap(evaluation: Evaluation) -> Check:
     known = early.sum(axis=1) >= 2
     adopters, peers = known & adopts, known & ~adopts
     if fit.design != "imputation" or min(adopters.sum(), peers.sum()) < FEWEST_PLACES:
-        return skipped("overlap", "There are too few regions with and without the policy to compare their outcomes.")
+        return OVERLAP.skipped("There are too few regions with and without the policy to compare their outcomes.")
     values = np.where(early, variables_of(programme, np.empty((0, *early.shape)))[-1], 0.0)
     time = centred(np.arange(early.shape[1]) * np.ones(early.shape), early) * early
     measures = {
@@ -208,4 +204,4 @@ def overlap(evaluation: Evaluation) -> Check:
         f"{table['overlap'][1]:.0%} a trend, like those of the regions that never did."
     )
     failed = bool(table["overlap"].min() < LEAST_OVERLAP * expected)
-    return judged("overlap", failed, sentence, table, "regions that acted were unlike those that did not")
+    return OVERLAP.judged(failed, sentence, table, "regions that acted were unlike those that did not")

@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from epicausal.effects.checks.record import Check, judged, skipped
+from epicausal.effects.checks.confounding import robustness
+from epicausal.effects.checks.fatigue import FATIGUE
+from epicausal.effects.checks.fit import FIT
+from epicausal.effects.checks.record import Check
 from epicausal.effects.level.evaluation import Evaluation
 from epicausal.effects.uncertain import Uncertain
 
-WEAK_CONFOUNDER = 0.03
 LAGS = 4
 FEWEST_ERRORS = 12
 # Autocorrelation matters where it is this many standard errors, and this large: in a series' forecast errors, or in a
@@ -16,20 +18,9 @@ CLEAR, LARGE, LARGE_IN_REGRESSION = 3.0, 0.2, 0.7
 
 
 def confounding(evaluation: Evaluation) -> Check:
-    """Cinelli and Hazlett's (2020) robustness value, from the reported standard error."""
-    overall, used = evaluation.overall, evaluation.fit.used
-    if overall.sign == 0:
-        return skipped("confounding", "There is no clear effect to explain away.")
+    used = evaluation.fit.used
     rows = used.any(axis=0).sum() if evaluation.fit.design in ("series", "synthetic") else used.sum()
-    ratio = abs(overall.estimate) / overall.error
-    strength = np.array([ratio, ratio - overall.quantile()]) ** 2 / rows
-    shares = 2 / (1 + np.sqrt(1 + 4 / strength))
-    table = pd.DataFrame({"erases": ["the estimate", "its significance"], "share": shares})
-    sentence = (
-        f"To erase the effect, a hidden factor would have to explain {shares[0]:.0%} of the remaining variation "
-        "in both the policy and the outcome."
-    )
-    return judged("confounding", shares[0] < WEAK_CONFOUNDER, sentence, table, "a weak hidden factor could explain it")
+    return robustness(evaluation.overall, int(rows))
 
 
 def fit(evaluation: Evaluation) -> Check:
@@ -39,11 +30,9 @@ def fit(evaluation: Evaluation) -> Check:
     elif found.curve is not None and found.curve.shocks is not None:
         errors, large = found.curve.shocks[None], LARGE
     else:
-        return skipped(
-            "fit", "The comparison of regions assumes no pattern of noise over time, so there is none to test."
-        )
+        return FIT.skipped("The comparison of regions assumes no pattern of noise over time, so there is none to test.")
     if (number := np.count_nonzero(errors)) < FEWEST_ERRORS:
-        return skipped("fit", "There are too few periods to look for a pattern in the errors.")
+        return FIT.skipped("There are too few periods to look for a pattern in the errors.")
     lags = range(1, min(LAGS, errors.shape[1] - 1) + 1)
     values = np.array([(errors[:, lag:] * errors[:, :-lag]).sum() / (errors**2).sum() for lag in lags])
     table = pd.DataFrame(
@@ -54,7 +43,7 @@ def fit(evaluation: Evaluation) -> Check:
     sentence = (
         f"The errors show {'a' if failed else 'no'} strong pattern over time (autocorrelation up to {largest:.2f})."
     )
-    return judged("fit", failed, sentence, table, "the model does not fit the data well")
+    return FIT.judged(failed, sentence, table, "the model does not fit the data well")
 
 
 def fatigue(evaluation: Evaluation) -> Check:
@@ -63,7 +52,7 @@ def fatigue(evaluation: Evaluation) -> Check:
     events = found.curve.events if found.curve and found.design == "imputation" else None
     ages = np.flatnonzero(events.since >= found.programme.phase_in) if events else np.zeros(0, int)
     if events is None or len(ages) < 3:
-        return skipped("fatigue", "Time since adoption cannot be told from calendar time in this design.")
+        return FATIGUE.skipped("Time since adoption cannot be told from calendar time in this design.")
     thirds = np.zeros((len(events.since), 2))
     for column, third in enumerate((ages[: len(ages) // 3], ages[-(len(ages) // 3) :])):
         thirds[third, column] = events.regions[third] / events.regions[third].sum()
@@ -75,4 +64,4 @@ def fatigue(evaluation: Evaluation) -> Check:
     direction = change.sign * max(means[0], means[1], key=lambda third: float(np.abs(third.estimate))).sign
     course = {-1: "weakens", 0: "shows no clear change", 1: "builds up"}[direction]
     sentence = f"The effect {course} with the time that the policy has been in force."
-    return judged("fatigue", direction < 0, sentence, table, "the effect weakens the longer the policy is in force")
+    return FATIGUE.judged(direction < 0, sentence, table, "the effect weakens the longer the policy is in force")

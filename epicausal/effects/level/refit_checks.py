@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from epicausal.arrays import Floats, Mask
-from epicausal.effects.checks.record import Check, judged, skipped
+from epicausal.effects.checks.influence import INFLUENCE
+from epicausal.effects.checks.placebo import CHANCE, FEWEST_PLACEBOS, PLACEBO, among_placebos
+from epicausal.effects.checks.record import Check
+from epicausal.effects.checks.review import DIRECTIONS
+from epicausal.effects.checks.specification import SPECIFICATION
+from epicausal.effects.checks.timing import TIMING
 from epicausal.effects.level.evaluation import Evaluation
 from epicausal.effects.uncertain import Uncertain
 from epicausal.fit.level.algebra import ratio, sum_by
@@ -16,10 +21,9 @@ from epicausal.fit.level.programme import Programme, carried
 from epicausal.panel.log import counted
 from epicausal.parallel import run_all
 
-DIRECTIONS = {-1: "a fall", 0: "no clear change", 1: "a rise"}
-PLACEBOS, FEWEST_PLACEBOS = 59, 5
-# The share of placebos that may be as clear as the real policy. Earlier dates are few and alike, so fewer of them.
-CHANCE, CHANCE_OF_DATES = 0.1, 0.05
+PLACEBOS = 59
+# The share of earlier dates that may be as clear as the real one. They are few and alike, so it is below `CHANCE`.
+CHANCE_OF_DATES = 0.05
 # A place is left out, to see, if it makes this share of the variance.
 DOMINANT = 0.25
 SHORTEST_HISTORY = 6
@@ -38,16 +42,16 @@ def timing(evaluation: Evaluation) -> Check:
             } | variants
     else:
         if min(programme.untreated.any(axis=0).sum(), evaluation.fit.supported.sum()) < 3:
-            return skipped("timing", "There are too few periods to leave any out.")
+            return TIMING.skipped("There are too few periods to leave any out.")
         variants = {f"the {period} before adoption left out": _without(programme, programme.since == -1)}
     table = _compared(evaluation, variants, "Timing")
     if len(table) == 1:
-        return skipped("timing", "There are too few periods to try another timing.")
+        return TIMING.skipped("There are too few periods to try another timing.")
     dissent = _dissent(evaluation, table) if _dissenting(evaluation, table).iloc[1:].all() else ""
     sentence = (
         f"The conclusion changes: {dissent}." if dissent else f"The estimate holds with {_held(evaluation, table)}."
     )
-    return judged("timing", bool(dissent), sentence, table, "the conclusion changes with the assumed timing")
+    return TIMING.judged(bool(dissent), sentence, table, "the conclusion changes with the assumed timing")
 
 
 def specification(evaluation: Evaluation) -> Check:
@@ -69,12 +73,12 @@ def specification(evaluation: Evaluation) -> Check:
         variants["half the history"] = _without(programme, early & programme.untreated)
     table = _compared(evaluation, variants, "Specifications")
     if len(table) == 1:
-        return skipped("specification", "The data allow no other model.")
+        return SPECIFICATION.skipped("The data allow no other model.")
     others, differing = len(table) - 1, table[table["sign"] != table["sign"][0]]
     failed = len(differing) > others / 2 or bool((differing["sign"] * table["sign"][0] < 0).any())
     sentence = f"{others - len(differing)} of {counted(others, 'other model')} reach the same conclusion"
     sentence += "." if differing.empty else f"; {_said(differing.iloc[0])}."
-    return judged("specification", failed, sentence, table, "other reasonable models disagree")
+    return SPECIFICATION.judged(failed, sentence, table, "other reasonable models disagree")
 
 
 def influence(evaluation: Evaluation, thorough: bool) -> Check:
@@ -103,17 +107,17 @@ def influence(evaluation: Evaluation, thorough: bool) -> Check:
         )
         tried.append("the end date")
     if not tried:
-        return skipped("influence", "There are too few independent places to leave one out.")
+        return INFLUENCE.skipped("There are too few independent places to leave one out.")
     table = _compared(evaluation, variants, "Influence")
     dissent = _dissent(evaluation, table, 0.5)
     sentence = f"The conclusion {f'changes: {dissent}' if dissent else 'does not rest on ' + ' or '.join(tried)}."
-    return judged("influence", bool(dissent), sentence, table, "one place, control or end date decides the conclusion")
+    return INFLUENCE.judged(bool(dissent), sentence, table, "one place, control or end date decides the conclusion")
 
 
 def placebo(evaluation: Evaluation, seed: int) -> Check:
     real, programme = evaluation.overall, evaluation.fit.programme
     if real.sign == 0:
-        return skipped("placebo", "There is no clear effect to set against invented policies.")
+        return PLACEBO.skipped("There is no clear effect to set against invented policies.")
     periods, first = programme.dose.shape[1], int(programme.in_force.any(axis=0).argmax())
     if evaluation.fit.design != "series":
         kind, task = "policy histories shuffled between places", partial(_shuffled, evaluation, seed)
@@ -122,17 +126,8 @@ def placebo(evaluation: Evaluation, seed: int) -> Check:
         kind, task = "invented earlier start dates", partial(_started, evaluation, first)
         history = max(SHORTEST_HISTORY, int(programme.year))
         draws = range(history, first - min(periods - first, history // 2) + 1, first // PLACEBOS + 1)
-    found = [real, *(each for each in run_all(task, draws, "Placebos") if each is not None)]
-    if len(found) <= FEWEST_PLACEBOS:
-        return skipped("placebo", "There are too few places or earlier periods to invent policies.")
-    table = pd.DataFrame(
-        [(float(each.estimate), float(each.estimate / each.error)) for each in found], columns=["estimate", "t"]
-    )
-    table.insert(0, "real", table.index == 0)
-    as_clear, invented = int((table["t"].abs()[1:] >= abs(table["t"][0])).sum()), len(table) - 1
-    sentence = f"{as_clear} of {invented} {kind} gave as clear an effect as the real policy."
-    failed = as_clear > invented * (CHANCE_OF_DATES if evaluation.fit.design == "series" else CHANCE)
-    return judged("placebo", failed, sentence, table, "invented policies seem to work as well")
+    chance = CHANCE_OF_DATES if evaluation.fit.design == "series" else CHANCE
+    return among_placebos([real, *run_all(task, draws, "Placebos")], kind, chance)
 
 
 def _shuffled(evaluation: Evaluation, seed: int, draw: int) -> Uncertain | None:

@@ -2,15 +2,16 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from epicausal.arrays import Floats
-from epicausal.effects.checks.chance import chance
+from epicausal.effects.checks import chance
 from epicausal.effects.checks.record import Check
+from epicausal.effects.checks.review import Review
 from epicausal.effects.checks.run import run_checks
-from epicausal.effects.checks.subject import Subject
 from epicausal.effects.finding import Finding
 from epicausal.errors import EpicausalError
 from epicausal.estimation.options import USUAL_HORIZON, Options
@@ -31,16 +32,16 @@ PAST_THE_DELAY = 0.35
 class Analysis:
     panel: xr.Dataset  # with a column for each package of treatments, and for the mean of all
     options: Options
-    subjects: dict[str, Subject]  # by treatment; with several, the last is `COMBINED`
+    reviews: dict[str, Review]  # by treatment; with several, the last is `COMBINED`
     notes: list[str]
 
     def checks(self, name: str) -> list[Check]:
         """Those of one treatment's estimate. One of several is also set against the number tried."""
-        subject = self.subjects[name]
-        every = [each.average for other, each in self.subjects.items() if other != COMBINED and each.finding.speaks]
+        review = self.reviews[name]
+        every = [each.average for other, each in self.reviews.items() if other != COMBINED and each.finding.speaks]
         return [
-            *run_checks(subject),
-            *([chance(subject.average, every)] if len(every) > 1 and name != COMBINED else []),
+            *run_checks(review),
+            *([chance.run(review.average, every)] if len(every) > 1 and name != COMBINED else []),
         ]
 
 
@@ -74,8 +75,9 @@ def analyse(panel: xr.Dataset, options: Options, thorough: bool) -> Analysis:
     added = {
         name: (("region", "time"), each.treatment) for name, each in findings.items() if name not in options.treatments
     }
-    subjects = {name: Subject(each, others, period, thorough, options.seed) for name, each in findings.items()}
-    return Analysis(panel.assign(added), options, subjects, notes)
+    shared: dict[object, Any] = {}
+    reviews = {name: Review(each, others, period, thorough, options.seed, shared) for name, each in findings.items()}
+    return Analysis(panel.assign(added), options, reviews, notes)
 
 
 def _settings(study: Study, options: Options) -> Settings:

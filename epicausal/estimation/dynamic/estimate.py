@@ -23,20 +23,20 @@ def estimate_dynamic(panel: xr.Dataset, options: Options, checks: bool, command:
     """`options` are resolved against the panel, and `command` repeats the run."""
     analysis = analyse(panel, options, checks)
     if len(options.treatments) == 1:
-        finding = analysis.subjects[options.treatments[0]].finding
+        finding = analysis.reviews[options.treatments[0]].finding
         total = partial(lifted, analysis.panel, finding.study, finding.graph, finding.supported)
         with meanwhile(total, finding.study.observed.size) as finished:
             return JointEstimate({finding.name: with_total(_estimate(analysis, finding.name, command), finished())})
     estimates, refused = {}, {}
-    for name in analysis.subjects:
+    for name in analysis.reviews:
         try:
             estimates[name] = _estimate(analysis, name, command)
         except EpicausalError as refusal:
             refused[name] = str(refusal)
     if not estimates:
         raise EpicausalError(next(iter(refused.values())))
-    refused |= dict.fromkeys(_left_out(options.treatments, [*analysis.subjects]), "It has no variation of its own.")
-    averages = {name: analysis.subjects[name].average for name in estimates}
+    refused |= dict.fromkeys(_left_out(options.treatments, [*analysis.reviews]), "It has no variation of its own.")
+    averages = {name: analysis.reviews[name].average for name in estimates}
     return JointEstimate(estimates, refused, averages)
 
 
@@ -46,17 +46,17 @@ def _left_out(given: Sequence[str], fitted: Sequence[str]) -> list[str]:
 
 def _estimate(analysis: Analysis, name: str, command: str) -> EstimateData:
     """It still lacks the total averted."""
-    panel, subject = analysis.panel, analysis.subjects[name]
-    study, graph, response = subject.study, subject.finding.graph, subject.finding.response
+    panel, review = analysis.panel, analysis.reviews[name]
+    study, graph, response = review.study, review.finding.graph, review.finding.response
     checks = analysis.checks(name)
-    figures = summarise(panel, analysis.options, subject.finding, checks, analysis.notes)
-    more, tables = differences(subject.finding, analysis.options.modifiers or ())
+    figures = summarise(panel, analysis.options, review.finding, checks, analysis.notes)
+    more, tables = differences(review.finding, analysis.options.modifiers or ())
     result = EstimateData(
         panel=panel,
         options=analysis.options,
         graph=graph,
         response=response_dataset(study, graph, response),
-        projection=projection_dataset(study, graph, response, subject.period),
+        projection=projection_dataset(study, graph, response, review.period),
         averted=xr.Dataset(),
         figures=figures | more | {"command": command},
         depletion=None,

@@ -1,7 +1,7 @@
 """What each figure of an estimate shows, in a sentence or two."""
 
 from epicausal.reporting.estimate import sentences as words
-from epicausal.reporting.estimate.check_figures import CHECKS
+from epicausal.reporting.estimate.check_figures import CHARTS
 from epicausal.reporting.estimate.tables import measure
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import capital, name, names, policy_of, rate_of
@@ -38,7 +38,7 @@ def caption(view: EstimateView, kind: str) -> str:
         "early": _GRAPH,
         "late": _GRAPH,
     }
-    return captions.get(kind) or f"{CHECKS[kind].shows}."
+    return captions.get(kind) or f"{CHARTS[kind].caption}."
 
 
 def description(view: EstimateView, kind: str) -> str:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from epicausal.reporting.estimate import difference_figures, expected_figures, figures
-from epicausal.reporting.estimate.check_figures import CHECKS
+from epicausal.reporting.estimate.check_figures import CHARTS, draw_chart
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.style import headed, new_figure, styled
 
@@ -38,9 +38,9 @@ def drawings(view: EstimateView) -> dict[str, Drawing]:
         "dose": (difference_figures.dose, "dose_curve" in view.differences),
     }
     checks = {
-        name: partial(CHECKS[name].draw, view, table)
+        name: partial(draw_chart, CHARTS[name], view, table)
         for name, table in view.tables.items()
-        if len(table) and name in CHECKS
+        if len(table) and name in CHARTS
     }
     return checks | {name: partial(draw, view) for name, (draw, applies) in offered.items() if applies}
 

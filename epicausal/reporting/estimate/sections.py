@@ -21,7 +21,7 @@ from epicausal.reporting.document import (
 from epicausal.reporting.estimate import briefing, difference_sentences
 from epicausal.reporting.estimate import sentences as words
 from epicausal.reporting.estimate.captions import caption, description
-from epicausal.reporting.estimate.check_figures import CHECKS
+from epicausal.reporting.estimate.check_figures import CHARTS, chart_height
 from epicausal.reporting.estimate.expected_figures import gaps
 from epicausal.reporting.estimate.kinds import drawings, lead
 from epicausal.reporting.estimate.methods import methods
@@ -159,7 +159,7 @@ def _checks(view: EstimateView) -> Section:
         blocks.append(Entry(check["question"], check["sentence"], "fail"))
         name = check["name"]
         if name in offered and name not in (lead(view), "dose", "comparison") and drawn < MOST_CHECK_FIGURES:
-            blocks += _drawn(view, name, height=CHECKS[name].height(view.tables[name]))
+            blocks += _drawn(view, name, height=chart_height(CHARTS[name], view.tables[name]))
             drawn += 1
     others = sorted(
         (check for check in checks if check["status"] != "fail"), key=lambda check: check["status"] != "pass"

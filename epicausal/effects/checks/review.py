@@ -1,7 +1,8 @@
 """The estimate under review, and when another estimate differs from it in earnest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,12 +22,21 @@ MATERIAL = 0.5
 
 
 @dataclass(frozen=True)
-class Subject:
+class Review:
+    """What every check of the dynamic model is given."""
+
     finding: Finding
-    others: Mapping[str, Floats]  # the panel's columns that may be policies and are not in the model
+    other_policies: Mapping[str, Floats]  # the panel's columns that may be policies and are not in the model
     period: str  # what a period is called
     thorough: bool  # whether to run the refits that take time
     seed: int
+    shared: dict[object, Any]  # the same for all treatments of one fit
+
+    def once[Outcome](self, work: Callable[[Review], Outcome]) -> Outcome:
+        """The outcome of `work` that depends on the fit alone, and so serves each of its treatments."""
+        if work not in self.shared:
+            self.shared[work] = work(self)
+        return self.shared[work]
 
     @property
     def study(self) -> Study:

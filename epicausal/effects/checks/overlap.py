@@ -1,0 +1,60 @@
+"""Whether the regions that acted were like those that did not."""
+
+import numpy as np
+import pandas as pd
+
+from epicausal.arrays import Floats
+from epicausal.effects.checks.charts import Bars
+from epicausal.effects.checks.record import Check, Definition
+from epicausal.effects.checks.review import Review
+from epicausal.model.design import levels
+from epicausal.model.series import shifted
+
+OVERLAP = Definition(
+    "overlap",
+    "Are like compared with like?",
+    Bars(
+        "How alike the compared regions were",
+        axis="Share of regions that acted and were like the others",
+        rows="measure",
+        share="overlap",
+    ),
+)
+LEAST_OVERLAP = 0.5
+
+
+def run(review: Review) -> Check:
+    system = review.finding.system
+    if system.design.uncertainty_from == "periods":
+        return OVERLAP.skipped("There are too few places with different policies to compare their outcomes.")
+    policy = levels(system.outcome.equation.rows.mean(review.finding.treatment))
+    rise = np.diff(policy, prepend=np.nan)
+    series, periods = np.nonzero(raised := rise > 0)
+    untreated = (rise <= 0) & (policy < np.fmax.reduce(policy, where=raised, initial=-np.inf))
+    rows = []
+    for name, values in review.once(_outcome_before).items():
+        peers = np.where(untreated, values, np.nan)
+        own, count = values[series, periods], np.isfinite(peers).sum(axis=0)[periods]
+        adopters = np.isfinite(own) & (count >= 2)
+        inside = (own >= np.fmin.reduce(peers)[periods]) & (own <= np.fmax.reduce(peers)[periods])
+        # A like region falls inside the range of n others with probability (n - 1) / (n + 1).
+        expected = (adopters * (count - 1) / (count + 1)).sum()
+        rows.append((name, int(adopters.sum()), min((adopters & inside).sum() / max(expected, 1e-9), 1.0)))
+    table = pd.DataFrame(rows, columns=["measure", "tightenings", "overlap"])
+    if table["tightenings"].min() < 3:
+        return OVERLAP.skipped("The policy was raised too rarely to compare those regions with the others.")
+    sentence = (
+        f"When regions raised the policy, {table['overlap'][0]:.0%} had a level and {table['overlap'][1]:.0%} a growth "
+        "of the outcome like that of less strict regions."
+    )
+    failed = table["overlap"].min() < LEAST_OVERLAP
+    return OVERLAP.judged(failed, sentence, table, "regions that acted were unlike those that did not")
+
+
+def _outcome_before(review: Review) -> dict[str, Floats]:
+    """The outcome's level and growth in the period before each."""
+    study, system = review.study, review.finding.system
+    level = shifted(system.outcome.equation.level[system.position], -1)
+    if study.scale == "log":
+        level = level - np.log(np.bincount(system.position, study.capacity))[system.position, None]
+    return {"level": level, "growth": np.diff(level, prepend=np.nan)}
