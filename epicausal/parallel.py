@@ -31,7 +31,7 @@ def worth_a_thread(rows: int) -> bool:
 
 
 @contextmanager
-def meanwhile[Outcome](task: Callable[[], Outcome], rows: int) -> Iterator[Callable[[], Outcome]]:
+def in_background[Outcome](task: Callable[[], Outcome], rows: int) -> Iterator[Callable[[], Outcome]]:
     """Give a function that returns the outcome of `task`. With enough `rows`, it starts now in a second thread."""
     if not worth_a_thread(rows):
         yield task

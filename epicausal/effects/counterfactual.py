@@ -58,7 +58,7 @@ def counterfactual(
     periods = max(end + 1 - study.delay, 1)
     first, last = np.flatnonzero(supported)[[0, -1]]
     held = np.clip(np.arange(periods) - np.searchsorted(study.times, graph.times[0]), first, last)
-    is_log, variable = study.scale == "log", len(graph.names) - 1
+    is_log = study.scale == "log"
 
     def by_period(values: Floats) -> Floats:
         return values.T[:periods].copy()
@@ -71,8 +71,8 @@ def counterfactual(
 
     def simulate(regions: Ints | slice) -> Callable[[Floats], Floats]:
         def run(weights: Floats) -> Floats:
-            reduced = reduced_form(weights)[..., held, :, :, None]
-            return propagate(reduced, pushes[..., regions], gain[:, regions], _relative, variable)
+            reduced = reduced_form(weights)[..., held, :, :, :, None]
+            return propagate(reduced, pushes[..., regions], gain[:, regions], _relative)
 
         return run
 
@@ -89,16 +89,18 @@ def counterfactual(
     as_effect, combine = (_ratio, (np.divide, np.multiply)) if is_log else (linearly, (np.subtract, np.add))
     regions = len(study.regions)
     probes = study.ranking[np.linspace(0, regions - 1, min(PROBES, regions)).astype(int)]
-    probe = through(graph, simulate(probes), PROBES // 8)
+    probe = through(graph, simulate(probes))
     probe = replace(probe, deviations=np.tensordot(given, probe.deviations, 1))
     flat = probe.deviations.reshape(len(probe.deviations), -1)
     principal = np.linalg.eigh(flat @ flat.T)[1][:, -DIRECTIONS:].T
     fewer = replace(graph, deviations=np.tensordot(principal @ given, graph.deviations, 1), jackknife=0)
-    change = through(fewer, simulate(slice(None)), max(regions // 8, 1))
+    change = through(fewer, simulate(slice(None)))
     quantile = probe.linear(lambda values: values.sum(axis=(-2, -1))).quantile()
 
     doubted = _doubted(graph, depletion) if is_log and graph.lags else []
-    effects = [as_effect(each) for each in (change.estimate, *map(simulate(slice(None)), doubted))]
+    effects = [
+        as_effect(each) for each in (change.estimate, *(simulate(slice(None))(np.array(doubted)) if doubted else ()))
+    ]
     central, slope = outcome(effects[0]), observed * effects[0] if is_log else 1.0 * seen
 
     def summed(kept: str) -> Floats:

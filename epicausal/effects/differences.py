@@ -1,6 +1,7 @@
 """How an effect differs: by who acts, by a region's traits, by region, and by dose."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
@@ -11,6 +12,7 @@ from epicausal.effects.response import step_pushes
 from epicausal.effects.uncertain import LEVEL, Uncertain
 from epicausal.fit.solve import Fit
 from epicausal.fit.weights import week_means
+from epicausal.model.series import like
 
 DOSES = 21
 # A dose curve is bent where it leaves the line by so many standard errors, and by this share of the largest effect.
@@ -92,10 +94,9 @@ def by_region(finding: Finding, traits: dict[str, Uncertain]) -> Regional:
 def _own_evidence(fit: Fit, raised: tuple[str, ...]) -> tuple[Floats, Floats]:
     """(series,) the score and the information for a departure of the treatments' constant from the common one."""
     regression, weights = fit.regression, fit.noise.weights
-    through = regression.seen(regression.treatment_whitening @ regression.shapes["delayed"])
-    column = np.sum([regression.exposures[name] for name in raised], axis=0) @ through
+    column = reduce(np.add, (regression.exposures[name] for name in raised)) @ like(regression.delayed_filter, weights)
     column -= week_means(column, weights)
-    weights = weights * fit.freedom / np.vdot(fit.errors**2, weights)
-    score, information = (column * weights * fit.errors).sum(axis=1), (column**2 * weights).sum(axis=1)
+    weighted, precision = column * weights, fit.freedom / float(np.vdot(fit.errors**2, weights))
+    score, information = (precision * np.vecdot(weighted, each).astype(float) for each in (fit.errors, column))
     information += 1e-9 * information.mean()
     return score - information * score.sum() / information.sum(), information

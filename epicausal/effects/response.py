@@ -59,11 +59,11 @@ def step_response(weights: Floats, gain: Floats, pushes: Floats) -> Floats:
     """
     steps = len(pushes)
     weights = weights[..., :steps, :, :]
-    periods, variables = weights.shape[-4], weights.shape[-1]
+    periods = weights.shape[-4]
     padded = np.minimum(np.arange(periods + steps - 1), periods - 1)
-    reduced = sliding_window_view(np.moveaxis(reduced_form(weights), -3, -1).take(padded, axis=-1), periods, axis=-1)
+    reduced = sliding_window_view(np.moveaxis(reduced_form(weights), -4, -1).take(padded, axis=-1), periods, axis=-1)
     gains = sliding_window_view(gain[padded], periods)
-    return propagate(np.moveaxis(reduced, -2, -4), pushes[..., None], gains, linearly, variables - 1).swapaxes(-1, -2)
+    return propagate(np.moveaxis(reduced, -2, -5), pushes[..., None], gains, linearly).swapaxes(-1, -2)
 
 
 def components(weights: Floats, gain: Floats, pushes: Floats) -> Floats:

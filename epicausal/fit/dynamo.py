@@ -42,7 +42,7 @@ def _departure(fit: Fit) -> Floats:
     departure = np.zeros_like(fit.posterior.mean)
     if not curved:
         return departure
-    through = regression.seen(regression.treatment_whitening @ regression.shapes["delayed"])
+    through = regression.delayed_filter
     series = np.array([regression.exposures[term.name] @ through for term in curved])
     if regression.week_effects:
         series -= np.array([week_means(each, weights) for each in series])[:, None]

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
-from typing import Any
+from itertools import accumulate, pairwise
 
 import numpy as np
 
-from epicausal.arrays import Floats, Ints
-from epicausal.fit.regression import Column
-from epicausal.parallel import meanwhile, worth_a_thread
+from epicausal.arrays import TINY, Floats, Ints
+from epicausal.fit.columns import Columns
+from epicausal.parallel import in_background, worth_a_thread
 
 # Columns are formed for about this many rows at a time, which the processor's cache holds.
-CHUNK_ROWS = 4000
+CHUNK_ROWS = 8000
 ENOUGH_GROUPS = 32
 SHORTEST_BLOCK = 4  # rows
 
@@ -38,56 +37,49 @@ class Groups:
         return (len(self.edges) - 1) * (len(self.cuts) - 1)
 
 
-def group_grams(columns: list[Column], errors: Floats, weights: Floats, groups: Groups, week_effects: bool) -> Floats:
-    """(group, column + 1, column + 1), with the `errors` last."""
-    size, edges, blocks = len(columns) + 1, groups.edges, [slice(*pair) for pair in pairwise(groups.cuts)]
-    # On many rows, the step that single precision takes is far more exact than the data are.
-    large = worth_a_thread(errors.size)
-    kind = np.float32 if large else np.float64
-    distinct = {id(series): series for series, _, _ in columns}
-    cast: dict[int, Any] = {key: series.astype(kind, copy=False) for key, series in distinct.items()}
-    columns = [(cast[id(series)], span, _flushed(matrix).astype(kind)) for series, span, matrix in columns]
-    add_up = partial(_add_up, columns, errors, np.sqrt(weights).astype(kind, copy=False), edges, blocks)
-    half = len(errors) // 2 * large
-    with meanwhile(partial(add_up, 0, half), errors.size) as first_half:
+def group_grams(columns: list[Columns], errors: Floats, weights: Floats, groups: Groups, week_effects: bool) -> Floats:
+    """(group, column + 1, column + 1), with the `errors` last. Rows before the first block must have no weight."""
+    size, edges = sum(map(len, columns)) + 1, groups.edges
+    # One block takes its series whole, which spares a copy.
+    blocks = [slice(*pair) for pair in pairwise(groups.cuts)] if len(groups.cuts) > 2 else [slice(None)]
+    add_up = partial(_add_up, columns, errors, np.sqrt(weights), edges, blocks)
+    half = len(errors) // 2 * worth_a_thread(errors.size)
+    with in_background(partial(add_up, 0, half), errors.size) as first_half:
         grams, sums = add_up(half, len(errors))
         if half:
             grams, sums = (own + other for own, other in zip((grams, sums), first_half(), strict=True))
     if week_effects:
-        totals = np.add.reduceat(weights, edges[:-1])[:, None]
-        means = sums.sum(axis=0) / np.maximum(totals.sum(axis=0), 1e-300)
-        sums -= totals * means / 2
+        totals = np.add.reduceat(weights, edges[:-1], dtype=float)[:, None]
+        means = sums.sum(axis=0) / np.maximum(totals.sum(axis=0), TINY)
+        sums -= totals * (means / 2)
         for number, block in enumerate(blocks):
-            shared = sums[:, :, block] @ means[:, block].T
-            grams[:, number] -= shared + shared.swapaxes(1, 2)
+            shared = (sums[:, :, block].reshape(len(sums) * size, -1) @ means[:, block].T).reshape(-1, size, size)
+            grams[:, number] -= shared
+            grams[:, number] -= shared.swapaxes(1, 2)
     return grams.reshape(-1, size, size)
 
 
 def _add_up(
-    columns: list[Column], errors: Floats, roots: Floats, edges: Ints, blocks: list[slice], start: int, stop: int
+    columns: list[Columns], errors: Floats, roots: Floats, edges: Ints, blocks: list[slice], start: int, stop: int
 ) -> tuple[Floats, Floats]:
     """Over some series: the (run, block, column, column) cross-products, and the (run, column, row) weighted sums."""
-    size, rows = len(columns) + 1, errors.shape[1]
+    ends, rows = [0, *accumulate(map(len, columns))], errors.shape[1]
+    size, step = ends[-1] + 1, min(max(CHUNK_ROWS // rows, 1), len(errors))
     grams, sums = np.zeros((len(edges) - 1, len(blocks), size, size)), np.zeros((len(edges) - 1, size, rows))
-    step = max(CHUNK_ROWS // rows, 1)
     space = np.empty(size * step * rows, roots.dtype)
     for first in range(start, stop, step):
         last = min(first + step, stop)
         chunk = space[: size * (last - first) * rows].reshape(size, -1, rows)
-        for out, (series, span, matrix) in zip(chunk, columns, strict=False):
-            (np.matmul if matrix.ndim == 2 else np.multiply)(series[first:last, span], matrix, out=out)
+        for each, place in zip(columns, pairwise(ends), strict=True):
+            each.fill(chunk[slice(*place)], slice(first, last))
         chunk[-1] = errors[first:last]
         chunk *= roots[first:last]
-        for run in range(np.searchsorted(edges, first, "right") - 1, np.searchsorted(edges, last)):
-            low, high = max(edges[run], first), min(edges[run + 1], last)
+        runs = range(np.searchsorted(edges, first, "right") - 1, np.searchsorted(edges, last))
+        bounds = edges[runs.start : runs.stop + 1].clip(first, last).tolist()
+        for run, (low, high) in zip(runs, pairwise(bounds), strict=True):
             part = chunk[:, low - first : high - first]
             sums[run] += np.einsum("krt,rt->kt", part, roots[low:high])
             for gram, block in zip(grams[run], blocks, strict=True):
                 flat = part[:, :, block].reshape(size, -1)
                 gram += flat @ flat.T
     return grams, sums
-
-
-def _flushed(matrix: Floats) -> Floats:
-    """Without the tails of its exponential decays, whose products would be subnormal numbers, which are slow."""
-    return matrix * (np.abs(matrix) > 1e-12 * np.abs(matrix).max(initial=0))

@@ -17,18 +17,24 @@ STEADY, CHANGING = 1.0, 0.4
 
 @dataclass(frozen=True)
 class History:
-    """A weight multiplies one predictor, times a curve in time."""
+    """Each predictor has a weight. So has each of the `varying` ones times each of the `waves`."""
 
     predictors: Floats  # (predictor, row, row), strictly lower triangles
-    source: tuple[int, ...]  # (weight,) its predictor
-    curves: Floats  # (weight, row)
-    priors: Floats  # (weight,)
-    noisy: tuple[int, ...]  # the predictors whose weights also vary with how noisy a series is
+    varying: list[int]  # the predictors whose weights vary over time
+    waves: Floats  # (wave, row)
+    noisy: list[int]  # the predictors whose weights vary with how noisy a series is
+
+    @property
+    def priors(self) -> Floats:
+        """(weight,) standard deviations."""
+        return np.repeat([STEADY, CHANGING], [len(self.predictors), len(self.waves) * len(self.varying)])
 
     def matrix(self, weights: Floats) -> Floats:
         """(row, row): the prediction, from the changes."""
-        by_row = np.eye(len(self.predictors))[:, self.source] @ (weights[:, None] * self.curves)
-        return np.einsum("pr,prs->rs", by_row, self.predictors)
+        steady, changing = np.split(weights, [len(self.predictors)])
+        by_row = np.tile(steady, (self.predictors.shape[1], 1))
+        by_row[:, self.varying] += self.waves.T @ changing.reshape(-1, len(self.varying))
+        return (by_row[:, None] @ self.predictors.swapaxes(0, 1))[:, 0]
 
 
 @lru_cache(maxsize=4)
@@ -45,12 +51,9 @@ def history(rows: int, lags: int, swings: int) -> History:
     # The level against its mean is divided by 5, about the root of the rows in a study, to be of the others' size.
     whole = [earlier * age / np.maximum(row, 1) / 5, earlier / (row + 6)]
     predictors = np.array([*(np.eye(rows, k=-lag) for lag in range(1, lags + 1)), *means, *whole])
-    varying = [lags, lags + 1, lags + 2, lags + len(means)]
-    waves = np.cos(np.pi * np.arange(1, swings + 1)[:, None] * np.linspace(0, 1, rows))
     return History(
         predictors=predictors,
-        source=(*range(len(predictors)), *varying * swings),
-        curves=np.vstack([np.ones((len(predictors), rows)), waves.repeat(len(varying), axis=0)]),
-        priors=np.repeat([STEADY, CHANGING], [len(predictors), len(varying) * swings]),
-        noisy=(*range(min(lags, 2)), lags, lags + 1),
+        varying=[lags, lags + 1, lags + 2, lags + len(means)],
+        waves=np.cos(np.pi * np.arange(1, swings + 1)[:, None] * np.linspace(0, 1, rows)),
+        noisy=[*range(min(lags, 2)), lags, lags + 1],
     )

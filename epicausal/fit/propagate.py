@@ -8,48 +8,62 @@ from epicausal.arrays import Floats
 
 
 def reduced_form(weights: Floats) -> Floats:
-    """Solve out the same-period links of (..., 1 + lags, cause, effect) weights.
+    """Solve the same-period links out of (..., 1 + lags, cause, effect) weights. The first variable has no causes.
 
-    The result is (..., effect, input). The inputs are the causes from the oldest lag to the present, where a variable's
-    present value stands for the push on its equation.
+    The result is (..., effect, 1 + lags, cause) for the other variables, from the oldest lag to the present.
     """
     depth, causes, variables = weights.shape[-3:]
-    identity, links = np.eye(variables), weights[..., 0, :variables, :]
+    identity, links = np.eye(variables - 1), weights[..., 0, 1:variables, 1:].swapaxes(-1, -2)
     # B is acyclic, so the inverse of I - B is a finite sum of its powers.
     spread = identity + links
-    for _ in range(variables - 2):
+    for _ in range(variables - 3):
         spread = identity + links @ spread
-    inputs = weights[..., ::-1, :, :].copy()
-    inputs[..., -1, :variables, :] = identity
-    return (inputs.reshape(*weights.shape[:-3], depth * causes, variables) @ spread).swapaxes(-1, -2)
+    inputs = np.moveaxis(weights[..., ::-1, :, 1:], -1, -3).copy()
+    inputs[..., -1, 1:variables] = 0
+    return (spread @ inputs.reshape(*inputs.shape[:-2], depth * causes)).reshape(inputs.shape)
 
 
-def propagate(
-    reduced: Floats, pushes: Floats, incidence: Floats, relative: Callable[[Floats], Floats], kept: int | slice
-) -> Floats:
-    """Return the change in the `kept` causes, as (..., step, cause, row). A single number leaves out the cause's axis.
+def propagate(reduced: Floats, pushes: Floats, incidence: Floats, relative: Callable[[Floats], Floats]) -> Floats:
+    """Return the change in the outcome, which is the last variable, as (..., step, row).
 
-    `reduced` is (..., step, effect, input, row), or has one row for all. `pushes` is (..., step, cause, row): what is
-    added to each variable's equation, and the change in each driver. The last variable is the outcome. The last cause
-    is the burden, which gains `incidence` (step, row) times `relative` of the change in the log outcome.
+    `reduced` is (..., step, effect, 1 + lags, cause, row), or has one row for all. `pushes` is (step, cause, row): the
+    change in the treatment and in each driver. The last cause is the burden, which gains `incidence` (step, row) times
+    `relative` of the change in the log outcome.
     """
-    steps, variables, inputs, distinct = reduced.shape[-4:]
-    causes, rows = pushes.shape[-2], incidence.shape[-1]
-    batch, depth = np.broadcast_shapes(reduced.shape[:-4], pushes.shape[:-3]), inputs // causes
-    recent, burden = np.zeros((*batch, 2 * depth, causes, rows)), np.zeros((*batch, rows))
-    found = np.empty((steps, *recent[..., 0, kept, :].shape))
+    *batch, steps, effects, depth, causes, distinct = reduced.shape
+    given, moved = [0, *range(effects + 1, causes - 1)], [*range(1, effects + 1), causes - 1]
+    rows, reduced = incidence.shape[-1], reduced.reshape(-1, *reduced.shape[-5:])
+    pushed = np.pad(pushes[:, given], ((depth - 1, 0), (0, 0), (0, 0)))
+    recent, burden = np.zeros((len(reduced), 2 * depth, len(moved), rows)), np.zeros((len(reduced), rows))
+    on_given, on_moved = (
+        reduced[..., each, :].reshape(len(reduced), steps, effects, -1, distinct) for each in (given, moved)
+    )
+    found = np.empty((steps, len(reduced), rows))
     for step in range(steps):
         # The window slides through `recent`, and then starts over, so that it stays in the processor's cache.
         if (start := step % depth) == 0:
-            recent[..., :depth, :, :] = recent[..., depth:, :, :]
-        now, weights = recent[..., start + depth, :, :], reduced[..., step, :, :, :]
-        now[..., :-1, :], now[..., -1, :] = pushes[..., step, :-1, :], burden
-        window = recent[..., start + 1 : start + 1 + depth, :, :].reshape(*batch, inputs, rows)
-        current = weights[..., 0] @ window if distinct == 1 else np.einsum("...eir,...ir->...er", weights, window)
-        now[..., :variables, :] = current
-        found[step] = now[..., kept, :]
-        burden += incidence[step] * relative(now[..., variables - 1, :])
-    return np.moveaxis(found, 0, len(batch))
+            recent[:, :depth] = recent[:, depth:]
+        now = recent[:, start + depth]
+        now[:, -1] = burden
+        now[:, :-1] = _weighted(on_given[:, step], pushed[None, step : step + depth]) + _weighted(
+            on_moved[:, step], recent[:, start + 1 : start + 1 + depth]
+        )
+        found[step] = now[:, -2]
+        burden += incidence[step] * relative(found[step])
+    return found.swapaxes(0, 1).reshape(*batch, steps, rows)
+
+
+def _weighted(weights: Floats, window: Floats) -> Floats:
+    """(batch, effect, row), from (batch, effect, input, row) weights and a (batch, lag, cause, row) window.
+
+    The weights may have one row for all. The window may have one batch or one row for all.
+    """
+    window = window.reshape(len(window), -1, window.shape[-1])
+    if weights.shape[-1] > 1:
+        return np.einsum("beir,bir->ber", weights, window)
+    if len(window) > 1:
+        return weights[..., 0] @ window
+    return (weights.reshape(-1, window.shape[1]) @ window[0]).reshape(*weights.shape[:2], -1)
 
 
 def linearly(change: Floats) -> Floats:

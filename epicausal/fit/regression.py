@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
-from epicausal.arrays import Floats
+from epicausal.arrays import TINY, Floats
+from epicausal.fit.columns import Columns, Filtered, OwnHistory, Scaled
 from epicausal.fit.history import History
 from epicausal.model.counts import rough_weights
 from epicausal.model.grouped import mean_over_regions, sum_by
-from epicausal.model.series import zeroed
-from epicausal.model.terms import Equation, Term, hats
+from epicausal.model.series import like, zeroed
+from epicausal.model.terms import Equation, Term, hat_windows, hats
 
 STEP = 1e-5  # by which the timing is differenced
 
@@ -23,15 +24,12 @@ class Part(Enum):
     TIMING = 0
     SHARES = 1
     HISTORY = 2
-    PEERS = 3
-    SIGNALS = 4
-    NOISY = 5
+    NOISY = 3
+    PEERS = 4
+    SIGNALS = 5
 
 
 Key = str | Part
-# Some periods of a (series, period) array times a (period, row) matrix, or a (series, row) array times a (row,) curve.
-Column = tuple[Floats, slice, Floats]
-ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,8 @@ class Regression:
     signals: tuple[Regression, ...] = ()
 
     def curve(self, term: Term) -> Floats:
-        return hats(self.equation.rows.periods, term.knots) @ self.coefficients[term.name]
+        curve = hats(self.equation.rows.periods, term.knots) @ self.coefficients[term.name]
+        return curve.astype(term.series.dtype)
 
     @cached_property
     def responses(self) -> Floats:
@@ -78,33 +77,29 @@ class Regression:
         """Each term's series, with its drivers' shares."""
         found = {term.name: term.series for term in self.equation.terms}
         for term in self.equation.terms:
-            for share, series in zip(self.coefficients[Part.SHARES], term.drivers.values(), strict=False):
+            for share, series in zip(self.coefficients[Part.SHARES].tolist(), term.drivers.values(), strict=False):
                 found[term.name] = found[term.name] + share * series
         return found
 
     @cached_property
     def pushes(self) -> dict[str, Floats]:
         """The sum of the terms of each shape, as (series, period)."""
-        sums: dict[str, Floats] = {
-            term.shape: np.zeros(term.series.shape) for term in self.equation.terms if term.active
-        }
-        for term in self.equation.terms:
-            if term.active:
-                sums[term.shape] += self.exposures[term.name] * self.curve(term)
-        return {"delayed": np.zeros(self.equation.terms[0].series.shape), **sums}
+        equation, change = self.equation, self.equation.change
+        active = [term for term in equation.terms if term.active]
+        shapes = dict.fromkeys(["delayed", *(term.shape for term in active)])
+        sums = {shape: np.zeros((len(change), equation.rows.periods), change.dtype) for shape in shapes}
+        for term in active:
+            sums[term.shape] += self.exposures[term.name] * self.curve(term)
+        return sums
 
     @cached_property
     def free_change(self) -> Floats:
         """(series, row): the change with the terms taken out, less its mean. Where a gap hides it, it is that mean."""
-        left = self.equation.change - sum(self.pushes[k] @ self.shapes[k].T for k in self.shapes if k in self.pushes)
-        if self.week_effects:
-            return zeroed(left - mean_over_regions(left))
-        return zeroed(left - mean_over_regions(left.T)[:, None])
-
-    @cached_property
-    def predictors(self) -> Floats:
-        """(predictor, series, row), of this variable's own history."""
-        return self.free_change @ self.history.predictors.swapaxes(1, 2)
+        left = self.equation.change.copy()
+        for shape in (shape for shape in self.shapes if shape in self.pushes):
+            left -= _through(self.shapes[shape], self.pushes[shape])
+        left -= mean_over_regions(left) if self.week_effects else mean_over_regions(left.T)[:, None]
+        return zeroed(left)
 
     @cached_property
     def joint_change(self) -> Floats:
@@ -112,7 +107,7 @@ class Regression:
         assert self.equation.peers is not None
         clusters, weights = self.equation.peers.clusters, rough_weights(self.equation.sampling)
         weights = weights * np.isfinite(self.equation.change)
-        return (sum_by(self.free_change * weights, clusters) / np.maximum(sum_by(weights, clusters), 1e-300))[clusters]
+        return (sum_by(self.free_change * weights, clusters) / np.maximum(sum_by(weights, clusters), TINY))[clusters]
 
     @cached_property
     def treatment_whitening(self) -> Floats:
@@ -121,61 +116,78 @@ class Regression:
         return self.whitening - (0 if peers is None else peers.share * self._peer_matrix)
 
     @cached_property
+    def delayed_filter(self) -> Floats:
+        """(period, row): how a delayed term's series moves the prediction."""
+        return self._seen(self.treatment_whitening @ self.shapes["delayed"])
+
+    @cached_property
     def _peer_matrix(self) -> Floats:
         return self.signal_history.matrix(self.coefficients[Part.PEERS])
 
     @cached_property
     def errors(self) -> Floats:
         """(series, row), before the week effects and the weights that vary with the noise."""
-        errors = self.free_change @ self.whitening.T
+        errors = _through(self.whitening, self.free_change)
         for signal, matrix in zip(self.signals, self._signal_matrices, strict=True):
-            errors -= signal.free_change @ matrix.T
+            errors -= _through(matrix, signal.free_change)
         if self.equation.peers is not None:
-            errors -= self.joint_change @ self._peer_matrix.T
+            errors -= _through(self._peer_matrix, self.joint_change)
         if "forecast" in self.pushes:
-            errors -= self.pushes["forecast"][:, self.equation.rows.starts]
+            errors -= self.pushes["forecast"][:, self.equation.rows.firsts]
         return errors
 
-    def columns(self, noisy: list[Floats]) -> list[Column]:
-        """How the prediction moves with each coefficient, in their order, and then with those of the signals' terms."""
-        found, steady = list(self.term_columns(self.treatment_whitening)), np.ones(len(self.equation.rows))
-        if self.given is None:
-            predictors = list(self.predictors)
-            found += [
-                (predictors[k], ALL, curve) for k, curve in zip(self.history.source, self.history.curves, strict=True)
-            ]
+    @property
+    def noisy_prediction(self) -> Floats:
+        """(series, row): what the history adds to its prediction for one unit of noisiness."""
+        predictors = self.history.predictors[self.history.noisy]
+        return _through(np.tensordot(self.coefficients[Part.NOISY], predictors, 1), self.free_change)
+
+    def columns(self, noisiness: Floats | None) -> list[Columns]:
+        """How the prediction moves with each coefficient, in their order, and then with those of the signals' terms.
+
+        `noisiness` is (series, row), or None where the whitening is given.
+        """
+        found = list(self.term_columns(self.treatment_whitening))
+        if noisiness is not None:
+            found.append(OwnHistory(self.free_change, self.history, noisiness))
         others = [] if self.equation.peers is None else [self.joint_change]
         for change in (*others, *(signal.free_change for signal in self.signals)):
-            found += [(change, ALL, predictor.T) for predictor in self.signal_history.predictors]
-        found += [(series, ALL, steady) for series in noisy]
+            found.append(Filtered(change, like(self.signal_history.predictors.swapaxes(1, 2), change)))
         for signal, matrix in zip(self.signals, self._signal_matrices, strict=True):
             found += signal.term_columns(-matrix, forecasts=False)
         return found
 
-    def term_columns(self, after: Floats, forecasts: bool = True) -> Iterator[Column]:
+    def term_columns(self, after: Floats, forecasts: bool = True) -> Iterator[Columns]:
         """For the terms, the timing and the shares, where the (row, row) matrix `after` acts on the free change."""
-        equation, rows = self.equation, self.equation.rows
-        through = {shape: (after @ self.shapes[shape]).T for shape in ("level", "growth")}
-        through["delayed"] = self.seen(after @ self.shapes["delayed"])
+        equation, rows, change = self.equation, self.equation.rows, self.equation.change
+        filters = {shape: like((after @ self.shapes[shape]).T, change) for shape in ("level", "growth")}
+        filters["delayed"] = like(self._seen(after @ self.shapes["delayed"]), change)
         for term in equation.terms:
             series = self.exposures[term.name]
-            for hat in hats(rows.periods, term.knots).T:
-                if term.shape == "forecast":
-                    yield series, slice(rows.starts[0], None, rows.stride), hat[rows.starts] * forecasts
-                else:
-                    span = slice(*np.flatnonzero(hat)[[0, -1]] + [0, 1])
-                    yield series, span, hat[span, None] * through[term.shape][span]
+            if term.shape == "forecast":
+                curves = hats(rows.periods, term.knots)[rows.firsts].T * forecasts
+                yield Scaled(series[:, rows.firsts], curves.astype(change.dtype))
+            elif term.knots == 1:
+                yield Filtered(series, filters[term.shape][None])
+            else:
+                windows, weights = hat_windows(rows.periods, term.knots)
+                yield Filtered(series, weights.astype(change.dtype)[..., None] * filters[term.shape][windows], windows)
         for slope in self.responses[1:]:
-            yield self.pushes["delayed"], ALL, self.seen(after @ rows.change(slope))
+            yield Filtered(self.pushes["delayed"], like(self._seen(after @ rows.change(slope)), change)[None])
         driven = [(list(term.drivers.values()), self.curve(term)) for term in equation.terms if term.drivers]
         for share in range(equation.shares):
-            yield np.sum([series[share] * curve for series, curve in driven], axis=0), ALL, through["delayed"]
+            yield Filtered(reduce(np.add, (each[share] * curve for each, curve in driven)), filters["delayed"][None])
 
-    def seen(self, matrix: Floats) -> Floats:
+    def _seen(self, matrix: Floats) -> Floats:
         """A (row, period) matrix as (period, row), less what a series' reaction to the row's own error would add."""
         return (self.equation.rows.unseen(matrix) if self.equation.reactive else matrix).T
 
     @cached_property
     def _signal_matrices(self) -> list[Floats]:
-        weights = self.coefficients[Part.SIGNALS].reshape(-1, len(self.signal_history.source))
+        weights = self.coefficients[Part.SIGNALS].reshape(-1, len(self.signal_history.predictors))
         return [self.signal_history.matrix(each) for each in weights]
+
+
+def _through(matrix: Floats, series: Floats) -> Floats:
+    """Apply a (row, period) `matrix` to each of the (series, period) `series`."""
+    return series @ like(matrix, series).T

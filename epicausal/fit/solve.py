@@ -101,23 +101,22 @@ class Solver:
         if not self.design.learned:
             regression = replace(regression, given=self._stationary(regression))
 
-        noise = Noise(1.0 * equation.usable, None)
+        noise = Noise(equation.usable.astype(equation.change.dtype), None)
         if not self.even:
             noise = fit_noise(
                 regression.errors, equation.usable, equation.sampling, week, start.noise if start else None
             )
-        noisiness = noise.noisiness if self.design.learned else 0.0
-        noisy = [noisiness * regression.predictors[k] for k in regression.history.noisy[: len(at[Part.NOISY])]]
-        left = regression.errors - sum(weight * series for weight, series in zip(at[Part.NOISY], noisy, strict=True))
+        noisiness = noise.noisiness if self.design.learned else None
+        left = regression.errors if noisiness is None else regression.errors - noisiness * regression.noisy_prediction
         # The first step is least squares, or the effect itself could pass for an outlier.
         errors = working_errors(left, noise.weights, week, robust=start is not None and not self.even)
-        grams = group_grams(regression.columns(noisy), errors, noise.weights, self.groups, week)
+        grams = group_grams(regression.columns(noisiness), errors, noise.weights, self.groups, week)
 
         spent = 0.0 if start is None else np.vdot(start.posterior.covariance, start.posterior.likelihood.information)
         freedom = max(float(equation.usable.sum() - week * equation.usable.any(axis=0).sum() - spent), 2.0)
         grams /= max(
             grams[:, -1, -1].sum() / freedom,
-            1e-12 * np.vdot(regression.free_change**2, noise.weights) / freedom,
+            1e-12 * float(np.vdot(regression.free_change**2, noise.weights)) / freedom,
             1e-200,
         )
         posterior = Posterior(Likelihood(grams, np.concatenate(list(at.values()))), priors)
@@ -141,9 +140,9 @@ class Solver:
         roots[Part.TIMING] = np.eye(equation.timing.size)
         roots[Part.SHARES] = np.zeros((equation.shares, 0))
         roots[Part.HISTORY] = np.diag(regression.history.priors[: None if learned else 0])
-        roots[Part.PEERS] = CHANGING * np.eye(len(regression.signal_history.source) * (equation.peers is not None))
-        roots[Part.SIGNALS] = np.diag(np.tile(regression.signal_history.priors, len(regression.signals)))
         roots[Part.NOISY] = CHANGING * np.eye(len(regression.history.noisy) * learned)
+        roots[Part.PEERS] = CHANGING * np.eye(len(regression.signal_history.priors) * (equation.peers is not None))
+        roots[Part.SIGNALS] = np.diag(np.tile(regression.signal_history.priors, len(regression.signals)))
         return {key: (np.zeros(len(root)), root) for key, root in roots.items()}
 
     def _stationary(self, regression: Regression) -> Floats:

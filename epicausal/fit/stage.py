@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from epicausal.fit.solve import Fit, Solver
 from epicausal.model.equations import Equations
 from epicausal.model.other_terms import Measurement
 from epicausal.model.policy_terms import expected_terms
+from epicausal.model.series import like
 from epicausal.model.study import Study
 from epicausal.model.terms import Term
 from epicausal.numerics.order import causal_order
@@ -90,12 +91,12 @@ class Stage:
             return []
         levels = []
         for name in (*study.signals, study.outcome):
-            level = equations.target(name).level
+            level = equations.rounded(equations.target(name).level)
             if name in fits:
-                doses = {source: study.dose(source) for source in study.treatments}
+                doses = {source: equations.rounded(study.dose(source)) for source in study.treatments}
                 effects = _total_effects(fits[name], study)
-                push = np.sum([effects[source] * (dose - dose.mean()) for source, dose in doses.items()], axis=0)
-                level = level - push @ fits[name].settled.shapes["delayed"].cumsum(axis=0).T
+                push = reduce(np.add, (effects[source] * (dose - dose.mean()) for source, dose in doses.items()))
+                level = level - push @ like(fits[name].settled.shapes["delayed"].cumsum(axis=0).T, push)
             levels.append(level)
         paths = expected_paths(equations, levels)
         return [term for name, path in paths.items() for term in expected_terms(equations, name, path)]
@@ -106,4 +107,4 @@ def _total_effects(fit: Fit, study: Study) -> dict[str, float]:
     terms = {term.name: term.series for term in fit.equation.terms}
     pushed = sum(terms[name] * fit.coefficients[name].mean() for name in (*study.treatments, *study.mediators))
     moves = np.column_stack([np.diff(terms[name]).ravel() for name in study.treatments])
-    return dict(zip(study.treatments, np.linalg.lstsq(moves, np.diff(pushed).ravel())[0], strict=True))
+    return dict(zip(study.treatments, np.linalg.lstsq(moves, np.diff(pushed).ravel())[0].tolist(), strict=True))

@@ -1,10 +1,11 @@
 """Each error's weight. It comes from what was known before the error, so it cannot bias the fit."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
-from epicausal.arrays import Floats, Mask
+from epicausal.arrays import TINY, Floats, Mask
 from epicausal.model.counts import rough_weights
 from epicausal.model.series import rate_of, trailing_mean
 
@@ -36,11 +37,11 @@ def fit_noise(errors: Floats, usable: Mask, sampling: Floats, week_effects: bool
     """variance = (a + b Poisson variance) x the week's x (c + d recent squared errors + e older ones)."""
     weights = last.weights if last and last.weights.shape == usable.shape else usable * rough_weights(sampling)
     squares = _squares(_centred(errors, weights, week_effects), weights, week_effects)
-    usual = float(np.mean(squares, where=usable)) + 1e-200
+    usual = _mean(squares, usable) + TINY
     first, second = (
         last.shares if last and last.shares else (np.array([0.3 * usual, min(usual, 1.0)]), np.array([0.4, 0.3, 0.3]))
     )
-    base, first = _variance([np.ones(usable.shape), sampling], first, squares, usable)
+    base, first = _variance([np.ones_like(sampling), sampling], first, squares, usable)
     if week_effects:
         base *= (USUAL_SERIES + (_held(squares / base) * usable).sum(axis=0)) / (USUAL_SERIES + usable.sum(axis=0))
     ratios = np.where(usable, np.minimum(squares / base, 3 * TAILS), 1.0)
@@ -56,12 +57,12 @@ def working_errors(errors: Floats, weights: Floats, week_effects: bool, robust: 
         return errors * (weights > 0)
     ratios, usable = _squares(errors, weights, week_effects) * weights, weights > 0
     pull = (TAILS + 1) / (TAILS + ratios)
-    slope = max(float(np.mean(pull * (TAILS - ratios) / (TAILS + ratios), where=usable)), 0.3)
+    slope = max(_mean(pull * (TAILS - ratios) / (TAILS + ratios), usable), 0.3)
     return usable * errors * pull / slope
 
 
 def week_means(values: Floats, weights: Floats) -> Floats:
-    return np.einsum("rt,rt->t", values, weights) / np.maximum(weights.sum(axis=0), 1e-300)
+    return np.einsum("rt,rt->t", values, weights) / np.maximum(weights.sum(axis=0), TINY)
 
 
 def _centred(errors: Floats, weights: Floats, week_effects: bool) -> Floats:
@@ -69,14 +70,18 @@ def _centred(errors: Floats, weights: Floats, week_effects: bool) -> Floats:
         return errors
     errors = errors - week_means(errors, weights)
     scaled = errors**2 * weights
-    return errors - week_means(errors, weights / (TAILS * (np.mean(scaled, where=weights > 0) + 1e-300) + scaled))
+    return errors - week_means(errors, weights / (TAILS * (_mean(scaled, weights > 0) + TINY) + scaled))
 
 
 def _squares(errors: Floats, weights: Floats, week_effects: bool) -> Floats:
     """With what each error's own part in its week's mean took from it."""
     if not week_effects:
         return errors**2
-    return errors**2 / np.maximum(1 - weights / np.maximum(weights.sum(axis=0), 1e-300), 0.1)
+    return errors**2 / np.maximum(1 - weights / np.maximum(weights.sum(axis=0), TINY), 0.1)
+
+
+def _mean(values: Floats, usable: Mask) -> float:
+    return float((values * usable).sum()) / np.count_nonzero(usable).item()
 
 
 def _held(ratios: Floats) -> Floats:
@@ -87,10 +92,10 @@ def _variance(sources: list[Floats], shares: Floats, squares: Floats, usable: Ma
     """The most likely sum of `sources`, by multiplicative updates of their `shares`, which so stay positive."""
     some = slice(None, None, usable.size // MOST_FITTED + 1)
     some = some if usable[some].any() else slice(None)
-    parts, seen = np.array([source[some][usable[some]] for source in sources]), squares[some][usable[some]]
+    parts, seen = np.array([source[some][usable[some]] for source in sources], float), squares[some][usable[some]]
     for _ in range(ROUNDS):
-        precision = 1 / (shares @ parts + 1e-100)
+        precision = 1 / (shares @ parts + TINY)
         shares = (
-            shares * ((parts @ (precision * _held(seen * precision))) / (parts @ precision + 1e-300)).clip(0.1) ** 1.5
+            shares * ((parts @ (precision * _held(seen * precision))) / (parts @ precision + TINY)).clip(0.1) ** 1.5
         )
-    return sum((share * source for share, source in zip(shares, sources, strict=True)), np.array(1e-100)), shares
+    return reduce(np.add, map(np.multiply, shares.tolist(), sources, strict=True)) + TINY, shares

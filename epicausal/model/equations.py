@@ -14,7 +14,7 @@ from epicausal.model.counts import log_counts, rough_weights
 from epicausal.model.delays import Growth
 from epicausal.model.frame import FEW_MEDIATORS, Frame
 from epicausal.model.grouped import mean_by, mean_over_regions
-from epicausal.model.series import shifted
+from epicausal.model.series import shifted, zeroed
 from epicausal.model.terms import Equation, Peers, Term
 
 SPARE_ROWS = 3
@@ -49,6 +49,7 @@ class Equations(Frame):
             usable &= ~silent
             timing = self.settings.timing(study, name)
             reactive = isinstance(timing, Growth) and study.delay > 0
+            change, sampling = self.rounded(change), self.rounded(sampling)
             self._targets[name] = Equation(
                 name, level, change, usable, sampling, rows, timing, reactive, (), self.peers
             )
@@ -106,5 +107,5 @@ class Equations(Frame):
 
     def _usual_change(self, target: Equation) -> float:
         common = mean_over_regions(target.change) if self.design.week_effects else np.nanmean(target.change)
-        sizes = np.abs(target.change - common)[target.usable]
-        return float(np.average(sizes, weights=rough_weights(target.sampling[target.usable]))) or 1.0
+        weights = rough_weights(target.sampling) * target.usable
+        return float(np.vdot(zeroed(np.abs(target.change - common)), weights) / weights.sum()) or 1.0

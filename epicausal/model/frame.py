@@ -19,6 +19,8 @@ FLAT, ADJUSTMENT = 100.0, 1.0
 KNOTS, MODEST_KNOTS = 24, 6
 FEW_MEDIATORS = 4
 FIRST_ROWS = 3  # serve only as history
+# From so many rows on, a fit is in single precision. That moves an estimate by under a hundredth of its error.
+SINGLE_PRECISION = 100_000
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,17 @@ class Frame:
         """From (region, row) to (region, period)."""
         return values if self.rows.stride == 1 else values[:, self.rows.of_period(np.arange(self.rows.periods))]
 
+    def rounded(self, values: Floats) -> Floats:
+        """In the precision of the fit."""
+        return values.astype(np.float32 if self.study.observed.size >= SINGLE_PRECISION else float, copy=False)
+
     def centred(self, series: Floats) -> Floats:
-        return series - (series.mean(axis=0) if self.design.week_effects else series[:, :1])
+        return self.rounded(series - (series.mean(axis=0) if self.design.week_effects else series[:, :1]))
 
     def term(self, name: str, series: Floats, shape: Shape, prior: float, **more: Any) -> Term:
         """Its prior is still to be multiplied by the variable's usual change. A series with no variation gets none."""
         centred = self.centred(series)
         spread, size = (float(np.linalg.norm(each) / np.sqrt(each.size)) for each in (centred, series))
         whole = np.broadcast_to(centred, (len(series), self.rows.periods))
-        return Term(name, whole, shape, prior / spread if spread > 1e-9 * size else 0.0, **more)
+        varies = spread > size * np.finfo(series.dtype).eps ** 0.6
+        return Term(name, whole, shape, prior / spread if varies else 0.0, **more)

@@ -9,7 +9,8 @@ from epicausal.model.series import zeroed
 
 def sum_by(values: Floats | Mask, groups: Ints) -> Floats:
     """From (region, period) to (group, period). `groups` numbers them from 0."""
-    return csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1))) @ values
+    ones = np.ones(len(groups), np.result_type(values, np.float32))
+    return csc_array((ones, groups, np.arange(len(groups) + 1))) @ values
 
 
 def mean_by(values: Floats, groups: Ints) -> Floats:
@@ -19,4 +20,7 @@ def mean_by(values: Floats, groups: Ints) -> Floats:
 
 
 def mean_over_regions(values: Floats) -> Floats:
-    return mean_by(values, np.zeros(len(values), dtype=np.intp))[0]
+    """(period,) over the values that are not missing."""
+    missing = np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.where(missing, 0, values).sum(axis=0) / (~missing).sum(axis=0, dtype=values.dtype)

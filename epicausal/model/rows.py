@@ -24,6 +24,11 @@ class Rows:
         """Each row's first period."""
         return np.arange(self.periods % self.stride, self.periods, self.stride)
 
+    @property
+    def firsts(self) -> slice:
+        """`starts`, as a slice."""
+        return slice(self.periods % self.stride, None, self.stride)
+
     def of_period(self, periods: Ints) -> Ints:
         return np.clip((periods - self.starts[0]) // self.stride, 0, len(self) - 1)
 

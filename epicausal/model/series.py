@@ -1,8 +1,14 @@
 """Steps on (region, period) arrays that may have gaps."""
 
+from functools import lru_cache
+
 import numpy as np
+from scipy.linalg import toeplitz
 
 from epicausal.arrays import Floats
+
+NEGLIGIBLE = 1e-12
+BLOCK = 32  # periods that a trailing mean takes in one matrix product
 
 
 def filled(values: Floats) -> Floats:
@@ -26,13 +32,27 @@ def shifted(values: Floats, ahead: int, fill: float = np.nan) -> Floats:
     return moved
 
 
+def like(weights: Floats, values: Floats) -> Floats:
+    """`weights` in the precision of `values`, without the tails of exponential decays: subnormal numbers are slow."""
+    sizes = np.abs(weights)
+    return np.where(sizes > NEGLIGIBLE * sizes.max(initial=0), weights, 0).astype(values.dtype, order="C")
+
+
 def trailing_mean(values: Floats, rate: float, start: Floats | float) -> Floats:
     """The exponentially weighted mean of the earlier periods, of which the last has the weight `rate`."""
-    steps, means = rate * values.T, np.empty(values.shape[::-1])
-    means[0] = start
-    for period in range(1, len(means)):
-        means[period] = (1 - rate) * means[period - 1] + steps[period - 1]
-    return means.T
+    means = np.empty(values.shape, np.result_type(values, np.float32))
+    weights, means[:, 0] = like(_decays(rate), means), start
+    for first in range(0, values.shape[1] - 1, BLOCK):
+        block = np.column_stack([means[:, first], values[:, first:-1][:, :BLOCK]])
+        np.matmul(block, weights[: block.shape[1], : block.shape[1] - 1], out=means[:, first + 1 : first + 1 + BLOCK])
+    return means
+
+
+@lru_cache(maxsize=32)
+def _decays(rate: float) -> Floats:
+    """(1 + BLOCK, BLOCK): the weights of a mean so far, and of the next values, in the means after each."""
+    left = (1 - rate) ** np.arange(BLOCK + 1)
+    return np.vstack([left[1:], rate * np.triu(toeplitz(left[:-1]))])
 
 
 def rate_of(half_life: float) -> float:

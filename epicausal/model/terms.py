@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -77,7 +78,17 @@ class Equation:
         return replace(self, terms=tuple(replace(term, knots=1) for term in self.terms))
 
 
+@lru_cache(maxsize=64)
 def hats(periods: int, knots: int) -> Floats:
     """(period, knot): the weights that join values at evenly spaced knots by straight lines."""
     position = np.linspace(0, knots - 1, periods)
     return np.maximum(1 - np.abs(position[:, None] - np.arange(knots)), 0)
+
+
+@lru_cache(maxsize=64)
+def hat_windows(periods: int, knots: int) -> tuple[Ints, Floats]:
+    """Both (knot, width): runs of periods, all as long, outside which each hat is zero; and its weights in them."""
+    weights = hats(periods, knots).T
+    width = np.count_nonzero(weights, axis=1).max()
+    windows = np.minimum((weights > 0).argmax(axis=1), periods - width)[:, None] + np.arange(width)
+    return windows, np.take_along_axis(weights, windows, axis=1)

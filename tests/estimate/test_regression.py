@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import median_filter
 from scipy.stats import gamma, norm
 
+from epicausal.fit.columns import Scaled
 from epicausal.fit.grams import Groups, group_grams
 from epicausal.fit.mixture import mixture_prior
 from epicausal.fit.penalised import FREE, fit_penalised
@@ -21,7 +22,7 @@ from epicausal.model.rows import Rows
 def flat_posterior(columns, target, weights, labels, week_effects):
     rows = target.shape[1]
     groups = Groups(np.flatnonzero(np.diff(labels, prepend=-1, append=-1)), np.array([0, rows]))
-    grams = group_grams([(each, slice(None), np.ones(rows)) for each in columns], target, weights, groups, week_effects)
+    grams = group_grams([Scaled(each, np.ones((1, rows))) for each in columns], target, weights, groups, week_effects)
     zero = np.zeros(len(columns))
     return Posterior(Likelihood(grams, zero), {"all": (zero, 1e4 * np.eye(len(columns)))})
 

@@ -16,7 +16,7 @@ from epicausal.estimation.record import EstimateData, JointEstimate
 from epicausal.estimation.summary import summarise
 from epicausal.estimation.withhold import withhold
 from epicausal.model.variation import PACKAGE
-from epicausal.parallel import meanwhile
+from epicausal.parallel import in_background
 
 
 def estimate_dynamic(panel: xr.Dataset, options: Options, checks: bool, command: str) -> JointEstimate:
@@ -25,7 +25,7 @@ def estimate_dynamic(panel: xr.Dataset, options: Options, checks: bool, command:
     if len(options.treatments) == 1:
         finding = analysis.reviews[options.treatments[0]].finding
         total = partial(lifted, analysis.panel, finding.study, finding.graph, finding.supported)
-        with meanwhile(total, finding.study.observed.size) as finished:
+        with in_background(total, finding.study.observed.size) as finished:
             return JointEstimate({finding.name: with_total(_estimate(analysis, finding.name, command), finished())})
     estimates, refused = {}, {}
     for name in analysis.reviews:
