@@ -12,7 +12,7 @@ from epicausal.effects.uncertain import through
 from epicausal.fit.graph import DynamicGraph
 from epicausal.fit.propagate import linearly, propagate, reduced_form
 from epicausal.model.counts import incidence
-from epicausal.model.series import shifted, zeroed
+from epicausal.model.series import shifted
 from epicausal.model.study import Study
 
 # Uncertainty is carried along this many directions, the ones that matter most to a few probe regions.
@@ -64,14 +64,14 @@ def counterfactual(
         return values.T[:periods].copy()
 
     pushes, advanced = _pushes(study, graph, policies, periods), shifted(study.observed, study.delay)
-    gain, observed = by_period(incidence(advanced, study.capacity)), by_period(advanced)
+    gain, observed = by_period(study.rounded(incidence(advanced, study.capacity))), by_period(advanced)
     seen = np.isfinite(observed) & (end >= study.delay)
     observed[~seen] = 0
     spare = room - observed.sum(axis=0)
 
     def simulate(regions: Ints | slice) -> Callable[[Floats], Floats]:
         def run(weights: Floats) -> Floats:
-            reduced = reduced_form(weights)[..., held, :, :, :, None]
+            reduced = study.rounded(reduced_form(weights))[..., held, :, :, :, None]
             return propagate(reduced, pushes[..., regions], gain[:, regions], _relative)
 
         return run
@@ -95,20 +95,23 @@ def counterfactual(
     principal = np.linalg.eigh(flat @ flat.T)[1][:, -DIRECTIONS:].T
     fewer = replace(graph, deviations=np.tensordot(principal @ given, graph.deviations, 1), jackknife=0)
     change = through(fewer, simulate(slice(None)))
-    quantile = probe.linear(lambda values: values.sum(axis=(-2, -1))).quantile()
+    quantile = float(probe.linear(lambda values: values.sum(axis=(-2, -1))).quantile())
 
     doubted = _doubted(graph, depletion) if is_log and graph.lags else []
     effects = [
         as_effect(each) for each in (change.estimate, *(simulate(slice(None))(np.array(doubted)) if doubted else ()))
     ]
-    central, slope = outcome(effects[0]), observed * effects[0] if is_log else 1.0 * seen
+    central = outcome(effects[0])
+    pulls = change.deviations * study.rounded(observed * effects[0] if is_log else seen)
 
     def summed(kept: str) -> Floats:
         """Sum to the axes `kept`, of t and r. The limits move the path in the direction that changes that sum most."""
-        pull = change.deviations if kept == "tr" else np.einsum(f"dtr,tr->d{kept}", change.deviations, slope)
-        size = np.maximum(np.sqrt(np.einsum("d...,d...->...", pull, pull)), 1e-300)
-        error = size if kept == "tr" else np.einsum(f"dtr,d{kept}->tr", change.deviations, pull / size)
-        move = as_effect(quantile * error)
+        pull = change.deviations if kept == "tr" else np.einsum(f"dtr->d{kept}", pulls, dtype=float)
+        size = np.sqrt(np.einsum("d...,d...->...", pull, pull))
+        if kept != "tr":
+            direction = study.rounded(pull / np.maximum(size, 1e-300))
+            size = np.einsum(f"dtr,d{kept}->tr", change.deviations, direction)
+        move = as_effect(quantile * size)
         paths = chain([central], (outcome(way(effect, move)) for effect in effects for way in combine))
         sums = [np.einsum(f"tr->{kept}", path) for path in paths]
         return np.array([sums[0], reduce(np.minimum, sums), reduce(np.maximum, sums)])
@@ -140,17 +143,15 @@ def _shown_depletion(graph: DynamicGraph) -> tuple[Floats, Floats, float]:
 
 
 def _pushes(study: Study, graph: DynamicGraph, policies: Mapping[str, Floats], periods: int) -> Floats:
-    """(period, cause, region): the change in the treatment, and in each driver."""
+    """(period, 1 + driver, region): the change in the treatment, and in each driver."""
     actual = {name: study.dose(name)[:, :periods] for name in policies}
-    doses = {name: zeroed(path - np.nanmin(study.columns[name]))[:, :periods] for name, path in policies.items()}
-    pushes = np.zeros((periods, graph.weights.shape[2], len(study.regions)))
-    pushes[:, 0] = sum((doses[name] - actual[name]).T for name in policies) / len(policies)
-    for place, driver in enumerate(graph.drivers, start=len(graph.names)):
-        pushes[:, place] = (
-            study.driven(driver, doses[driver.treatment]) - study.driven(driver, actual[driver.treatment])
-        ).T
-        if driver.kind == "departure":
-            pushes[:, place] -= pushes[:, 0]
+    doses = {name: study.as_dose(name, path[:, :periods]) for name, path in policies.items()}
+    rise = reduce(np.add, (doses[name] - actual[name] for name in policies)) / len(policies)
+    pushes = np.empty((periods, 1 + len(graph.drivers), len(study.regions)), rise.dtype)
+    pushes[:, 0] = rise.T
+    for place, driver in enumerate(graph.drivers, start=1):
+        change = study.driven(driver, doses[driver.treatment]) - study.driven(driver, actual[driver.treatment])
+        pushes[:, place] = (change - rise if driver.kind == "departure" else change).T
     return pushes
 
 

@@ -31,7 +31,7 @@ def by_trait(finding: Finding) -> dict[str, Uncertain]:
     graph, found = finding.graph, {}
     for trait in finding.study.traits:
         places = [driver.trait == trait for driver in graph.drivers]
-        pushes = np.pad(places, (len(graph.names), 1)) * np.ones((finding.response.step + 1, 1))
+        pushes = np.pad(places, (1, 0)) * np.ones((finding.response.step + 1, 1))
         found[trait] = finding.average_of(pushes)
     return found
 
@@ -46,11 +46,11 @@ class DoseCurve:
 def dose_curve(finding: Finding) -> DoseCurve | None:
     """None where the graph has no curve for this treatment's dose."""
     graph, steps = finding.graph, finding.response.step + 1
-    bends = {place: each for place, each in enumerate(graph.drivers, start=len(graph.names)) if each.kind == "dose"}
+    bends = {place: each for place, each in enumerate(graph.drivers, start=1) if each.kind == "dose"}
     if not bends or len(finding.raised) > 1:
         return None
     doses = np.linspace(0, next(iter(bends.values())).scale, DOSES)
-    parts = [finding.average_of(np.eye(graph.weights.shape[2])[[place] * steps]) for place in bends]
+    parts = [finding.average_of(np.eye(1 + len(graph.drivers))[[place] * steps]) for place in bends]
     sizes = np.array([driver.series(doses[None])[0] for driver in bends.values()])
     estimates, deviations = np.array([each.estimate for each in parts]), np.array([each.deviations for each in parts])
     bend = Uncertain(estimates @ sizes, deviations.T @ sizes, graph.freedom, graph.jackknife)

@@ -117,7 +117,7 @@ class Finding:
         return float(self.system.outcome.settled.responses[0, self.study.delay + self.response.step])
 
     def average_of(self, pushes: Floats) -> Uncertain:
-        """The response to (step, cause) `pushes` at the last step, averaged as the treatment's is."""
+        """The response to (step, 1 + driver) `pushes` at the last step, averaged as the treatment's is."""
         gain, starts = self.response.incidence, self.response.starts
         return through(
             self.graph, lambda each: step_response(each, gain, pushes)[..., starts, -1].mean(axis=-1), len(pushes)

@@ -40,13 +40,13 @@ class Response:
 
 
 def step_pushes(graph: DynamicGraph, steps: int, own: float = 1.0, others: float = 0.0) -> Floats:
-    """(step, cause): what is set by a lasting rise in a region's `own` treatment, and in all the `others`'.
+    """(step, 1 + driver): what is set by a lasting rise in a region's `own` treatment, and in all the `others`'.
 
     Where the dose has a curve, this is its mean slope.
     """
-    pushes = np.zeros((steps, graph.weights.shape[2]))
+    pushes = np.zeros((steps, 1 + len(graph.drivers)))
     pushes[:, 0] = own
-    for place, driver in enumerate(graph.drivers, start=len(graph.names)):
+    for place, driver in enumerate(graph.drivers, start=1):
         pushes[:, place] = driver.series(np.ones((1, steps)))[0] * (own * driver.own + others * driver.others)
     return pushes
 
@@ -55,7 +55,7 @@ def step_response(weights: Floats, gain: Floats, pushes: Floats) -> Floats:
     """The outcome's change as (..., start, step). Its first step is gamma + beta' (I - C')^-1 alpha.
 
     `weights` is (..., period, 1 + lags, cause, effect), `gain` (period,) the mean gain in burden, and `pushes`
-    (step, cause). Steps past the last period reuse its weights.
+    (step, 1 + driver). Steps past the last period reuse its weights.
     """
     steps = len(pushes)
     weights = weights[..., :steps, :, :]
@@ -72,7 +72,7 @@ def components(weights: Floats, gain: Floats, pushes: Floats) -> Floats:
     if (variables := weights.shape[-1]) > 2:
         mediators = np.s_[1 : variables - 1]
         held = np.delete(weights[..., [0, -1]], mediators, axis=-2)
-        direct = step_response(held, gain, np.delete(pushes, mediators, axis=1))
+        direct = step_response(held, gain, pushes)
     return np.stack([total, direct, total - direct], axis=-3)
 
 

@@ -7,8 +7,6 @@ import numpy as np
 from epicausal.arrays import Floats
 from epicausal.fit.graph import DynamicGraph
 
-# The share of a deviation by which functions are differenced.
-STEP = 1e-5
 # Deviations are taken a few at a time, with about this much work for each period.
 BATCH_WORK = 2**13
 
@@ -20,8 +18,10 @@ def linearised(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: 
     """
     estimate = function(graph.weights[None])[0]
     batch = max(BATCH_WORK // (graph.weights[0].size * rows), 1)
-    deviations = np.empty((len(graph.deviations), *estimate.shape))
+    step = float(np.finfo(estimate.dtype).eps) ** (1 / 3)  # the share of a deviation by which to difference
+    deviations = np.empty((len(graph.deviations), *estimate.shape), estimate.dtype)
     for start in range(0, len(deviations), batch):
         some = slice(start, start + batch)
-        deviations[some] = (function(graph.weights + STEP * graph.deviations[some]) - estimate) / STEP
+        np.subtract(function(graph.weights + step * graph.deviations[some]), estimate, out=deviations[some])
+    deviations /= step
     return estimate, deviations

@@ -40,7 +40,7 @@ def expected_paths(equations: Equations, levels: Sequence[Floats]) -> Mapping[st
 
     paths = {}
     for name in study.treatments:
-        dose = equations.rounded(rows.mean(study.dose(name)))
+        dose = rows.mean(study.dose(name))
         highest = float(dose.max()) or 1.0
         before, now = dose[some, first - 1 : -1] / highest, dose[some, first:] / highest
         chances = []

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from epicausal.arrays import Floats
 from epicausal.model.other_terms import Measurement
+from epicausal.model.series import like
 
 # Behaviour that persists less than this cannot be told from noise.
 PERSISTENCE = np.linspace(0.3, 0.98, 18)
@@ -23,7 +24,7 @@ def measure(changes: Floats) -> Measurement:
     """From a mediator's (series, row) changes, with the policy and the week effects taken out."""
     series, rows = changes.shape
     waves = dct(changes.cumsum(axis=1), norm="ortho")
-    power, angle = (waves[:, 1:] ** 2).mean(axis=0) + 1e-300, np.pi * np.arange(rows) / rows
+    power, angle = (waves[:, 1:] ** 2).mean(axis=0, dtype=float) + 1e-300, np.pi * np.arange(rows) / rows
     kept, share = PERSISTENCE[:, None, None], SHARES[:, None]
     spectra = share + (1 - share) * (1 - kept**2) / (1 + kept**2 - 2 * kept * np.cos(angle))
     misfit = np.log(spectra[..., 1:]).sum(axis=-1) + (rows - 1) * np.log((power / spectra[..., 1:]).mean(axis=-1))
@@ -34,4 +35,5 @@ def measure(changes: Floats) -> Measurement:
     gain, mean_share = np.tensordot(chances, gains, 2), float(chances.sum(axis=0) @ SHARES)
     away = chances * (SHARES - mean_share)
     doubt = np.tensordot(away, gains, 2) / (np.sqrt(away.sum(axis=0) @ (SHARES - mean_share)) + 1e-9)
-    return Measurement(idct(waves * gain, norm="ortho"), idct(waves * doubt, norm="ortho"), mean_share)
+    noise, moved = (idct(waves * like(each, waves), norm="ortho") for each in (gain, doubt))
+    return Measurement(noise, moved, mean_share)

@@ -26,19 +26,20 @@ def reduced_form(weights: Floats) -> Floats:
 def propagate(reduced: Floats, pushes: Floats, incidence: Floats, relative: Callable[[Floats], Floats]) -> Floats:
     """Return the change in the outcome, which is the last variable, as (..., step, row).
 
-    `reduced` is (..., step, effect, 1 + lags, cause, row), or has one row for all. `pushes` is (step, cause, row): the
-    change in the treatment and in each driver. The last cause is the burden, which gains `incidence` (step, row) times
-    `relative` of the change in the log outcome.
+    `reduced` is (..., step, effect, 1 + lags, cause, row), or has one row for all. `pushes` is (step, 1 + driver, row):
+    the change in the treatment, and in each driver. The last cause is the burden, which gains `incidence` (step, row)
+    times `relative` of the change in the log outcome.
     """
     *batch, steps, effects, depth, causes, distinct = reduced.shape
     given, moved = [0, *range(effects + 1, causes - 1)], [*range(1, effects + 1), causes - 1]
-    rows, reduced = incidence.shape[-1], reduced.reshape(-1, *reduced.shape[-5:])
-    pushed = np.pad(pushes[:, given], ((depth - 1, 0), (0, 0), (0, 0)))
-    recent, burden = np.zeros((len(reduced), 2 * depth, len(moved), rows)), np.zeros((len(reduced), rows))
+    rows, kind = incidence.shape[-1], pushes.dtype
+    reduced = reduced.reshape(-1, *reduced.shape[-5:]).astype(kind, copy=False)
+    draws, pushed = len(reduced), np.pad(pushes, ((depth - 1, 0), (0, 0), (0, 0)))
     on_given, on_moved = (
-        reduced[..., each, :].reshape(len(reduced), steps, effects, -1, distinct) for each in (given, moved)
+        reduced.take(each, axis=-2).reshape(draws, steps, effects, -1, distinct) for each in (given, moved)
     )
-    found = np.empty((steps, len(reduced), rows))
+    recent, burden = np.zeros((draws, 2 * depth, len(moved), rows), kind), np.zeros((draws, rows), kind)
+    found = np.empty((steps, draws, rows), kind)
     for step in range(steps):
         # The window slides through `recent`, and then starts over, so that it stays in the processor's cache.
         if (start := step % depth) == 0:

@@ -9,6 +9,7 @@ import numpy as np
 from epicausal.arrays import Floats
 from epicausal.fit.grams import Groups, group_grams
 from epicausal.fit.history import CHANGING, SWINGS, history
+from epicausal.fit.measurement import measure
 from epicausal.fit.posterior import Likelihood, Posterior, Priors
 from epicausal.fit.regression import Key, Part, Regression
 from epicausal.fit.shrinkage import Shrinkage
@@ -16,6 +17,7 @@ from epicausal.fit.stationary import stationary_whitening
 from epicausal.fit.weights import Noise, fit_noise, working_errors
 from epicausal.model.delays import Growth
 from epicausal.model.design import Design
+from epicausal.model.other_terms import Measurement
 from epicausal.model.settings import Settings
 from epicausal.model.terms import Equation
 
@@ -59,6 +61,11 @@ class Fit:
     def settled(self) -> Regression:
         """The regression at the fitted coefficients."""
         return replace(self.regression, coefficients=self.coefficients)
+
+    @cached_property
+    def measurement(self) -> Measurement:
+        """What of the variable is taken for noise in measuring it."""
+        return measure(self.regression.free_change)
 
     @property
     def residuals(self) -> Floats:

@@ -9,7 +9,6 @@ import numpy as np
 from epicausal.arrays import Ints
 from epicausal.fit.expected import expected_paths
 from epicausal.fit.grams import Groups
-from epicausal.fit.measurement import measure
 from epicausal.fit.solve import Fit, Solver
 from epicausal.model.equations import Equations
 from epicausal.model.other_terms import Measurement
@@ -77,7 +76,7 @@ class Stage:
         measurements: dict[str, Measurement] = {}
         for position, name in enumerate((*mediators, *study.signals, study.outcome)):
             if position == len(mediators) and self.equations.long_run and self.equations.settings.growth:
-                measurements = {each: measure(fits[each].regression.free_change) for each in mediators}
+                measurements = {each: fits[each].measurement for each in mediators}
             equation = self.equations.equation(name, mediators[:position], expected, measurements)
             first = start.get(name) or self.solver.fit(equation.constant(), None, 1)
             signals = [fits[signal] for signal in study.signals if name == study.outcome]
@@ -91,9 +90,9 @@ class Stage:
             return []
         levels = []
         for name in (*study.signals, study.outcome):
-            level = equations.rounded(equations.target(name).level)
+            level = study.rounded(equations.target(name).level)
             if name in fits:
-                doses = {source: equations.rounded(study.dose(source)) for source in study.treatments}
+                doses = {source: study.dose(source) for source in study.treatments}
                 effects = _total_effects(fits[name], study)
                 push = reduce(np.add, (effects[source] * (dose - dose.mean()) for source, dose in doses.items()))
                 level = level - push @ like(fits[name].settled.shapes["delayed"].cumsum(axis=0).T, push)

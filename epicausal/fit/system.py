@@ -17,6 +17,7 @@ from epicausal.model.equations import Equations
 from epicausal.model.pool import pool
 from epicausal.model.settings import Settings
 from epicausal.model.study import Study
+from epicausal.parallel import in_background
 
 # More clusters than this are left out several at a time.
 MOST_GROUPS = 48
@@ -131,10 +132,12 @@ def _fit(study: Study, design: Design, settings: Settings, steps: int) -> System
     whole = Stage(Equations(pooled.of(order), design, settings), labels[order])
 
     sample = whole.sample()
-    fits = sample.pilot()
-    mediators, unsettled = sample.order(settings.order)
-    if steps:
-        fits = sample.fit(fits, mediators, steps - (sample is not whole))
+    with in_background(whole.equations.prepare, pooled.observed.size * (sample is not whole)) as prepared:
+        fits = sample.pilot()
+        mediators, unsettled = sample.order(settings.order)
+        if steps:
+            fits = sample.fit(fits, mediators, steps - (sample is not whole))
+        prepared()
     if sample is not whole:
         fits = whole.fit(fits, mediators, 1, constant=not steps)
     return System(study, design, settings, fits, unsettled, np.argsort(order)[design.series], whole.labels)

@@ -17,6 +17,8 @@ from epicausal.model.variation import quoted, separable
 
 MIN_PERIODS = 5
 MAX_MEDIATORS, MAX_TREATMENTS = 12, 20
+# From so many values on, a fit is in single precision, which moves an estimate by under a hundredth of its error.
+SINGLE_PRECISION = 100_000
 DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "quarter": 365.25 / 4, "year": 365.25}
 
 
@@ -77,6 +79,7 @@ def build_study(
         clusters=None if roles.cluster is None else _named_clusters(panel, roles.cluster),
         traits=traits_of(panel, roles.modifiers),
         neighbours=neighbours_of(panel),
+        precision=np.float32 if outcome.size >= SINGLE_PRECISION else np.float64,
     )
     return study, notes
 

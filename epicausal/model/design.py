@@ -89,11 +89,13 @@ def choose_design(treatments: Sequence[Floats], clusters: Ints, paths: Ints, pla
 
 def dissent(treatment: Floats, clusters: Ints) -> Ints:
     """For each period, the number of clusters whose treatment is not at the most common level."""
-    scaled = levels(treatment)
-    means = mean_by(scaled, clusters)
-    mixed = np.count_nonzero(sum_by(np.abs(scaled - means[clusters]) > 1e-10, clusters), axis=0)
-    ordered = np.sort(means.round(7), axis=0)
-    seen = np.isfinite(ordered)
-    position = np.arange(len(ordered))[:, None]
-    run_start = np.maximum.accumulate(np.where(ordered != np.roll(ordered, 1, axis=0), position, 0), axis=0)
-    return np.maximum(seen.sum(axis=0) - ((position - run_start + 1) * seen).max(axis=0), mixed)
+    means, mixed = levels(treatment), np.zeros(treatment.shape[1], int)
+    if clusters.max() + 1 < len(clusters):
+        scaled, means = means, mean_by(means, clusters)
+        mixed = np.count_nonzero(sum_by(np.abs(scaled - means[clusters]) > 1e-10, clusters), axis=0)
+    ordered = np.sort(means.round(7).T.copy())
+    starts = np.ones(ordered.shape, bool)
+    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    runs = np.flatnonzero(starts)
+    longest = np.maximum.reduceat(np.diff(runs, append=starts.size), np.flatnonzero(runs % ordered.shape[1] == 0))
+    return np.maximum(np.isfinite(ordered).sum(axis=1) - longest, mixed)

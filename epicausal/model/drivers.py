@@ -52,9 +52,9 @@ class Driver:
             once = trailing_mean(dose, rate, 0.0)
             return trailing_mean(once, rate, 0.0) if self.scale == 2 else once
         if self.kind == "fatigue":
-            periods = np.arange(dose.shape[1])
-            lifted = np.maximum.accumulate(np.where(dose > 0, -1, periods), axis=1)
-            return dose * (1 - (1 - rate) ** periods)[np.maximum(periods - lifted - 1, 0)]
+            counted = np.arange(1, dose.shape[1] + 1, dtype=np.int32)
+            in_force = counted - np.maximum.accumulate(counted * (dose <= 0), axis=1)  # periods, this one included
+            return dose * np.append(0, 1 - (1 - rate) ** (counted - 1)).astype(np.result_type(dose, 0.0))[in_force]
         worn = np.zeros(dose.shape)
         for period in range(1, dose.shape[1]):
             worn[:, period] = np.minimum(dose[:, period], (1 - rate) * worn[:, period - 1] + rate * dose[:, period - 1])

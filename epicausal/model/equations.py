@@ -49,7 +49,7 @@ class Equations(Frame):
             usable &= ~silent
             timing = self.settings.timing(study, name)
             reactive = isinstance(timing, Growth) and study.delay > 0
-            change, sampling = self.rounded(change), self.rounded(sampling)
+            change, sampling = study.rounded(change), study.rounded(sampling)
             self._targets[name] = Equation(
                 name, level, change, usable, sampling, rows, timing, reactive, (), self.peers
             )
@@ -84,6 +84,11 @@ class Equations(Frame):
         elif self.design.learned and name in study.mediators:
             terms.append(other_terms.caution_term(self, self.target(study.outcome)))
         return replace(target, usable=usable, terms=tuple(replace(term, prior=term.prior * usual) for term in terms))
+
+    def prepare(self) -> None:
+        """Work out ahead all that needs no fit."""
+        study = self.study
+        _ = self._effects, [self.target(name) for name in (*study.mediators, *study.signals, study.outcome)]
 
     @cached_property
     def _effects(self) -> list[Term]:

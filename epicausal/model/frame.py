@@ -19,8 +19,6 @@ FLAT, ADJUSTMENT = 100.0, 1.0
 KNOTS, MODEST_KNOTS = 24, 6
 FEW_MEDIATORS = 4
 FIRST_ROWS = 3  # serve only as history
-# From so many rows on, a fit is in single precision. That moves an estimate by under a hundredth of its error.
-SINGLE_PRECISION = 100_000
 
 
 @dataclass(frozen=True)
@@ -59,12 +57,8 @@ class Frame:
         """From (region, row) to (region, period)."""
         return values if self.rows.stride == 1 else values[:, self.rows.of_period(np.arange(self.rows.periods))]
 
-    def rounded(self, values: Floats) -> Floats:
-        """In the precision of the fit."""
-        return values.astype(np.float32 if self.study.observed.size >= SINGLE_PRECISION else float, copy=False)
-
     def centred(self, series: Floats) -> Floats:
-        return self.rounded(series - (series.mean(axis=0) if self.design.week_effects else series[:, :1]))
+        return self.study.rounded(series - (series.mean(axis=0) if self.design.week_effects else series[:, :1]))
 
     def term(self, name: str, series: Floats, shape: Shape, prior: float, **more: Any) -> Term:
         """Its prior is still to be multiplied by the variable's usual change. A series with no variation gets none."""

@@ -98,7 +98,7 @@ def depletion_terms(frame: Frame, target: Equation, usual_change: float) -> Iter
 
 def _usual_level(frame: Frame, series: Floats) -> Floats:
     """(region, 1): its mean, less what the treatments did to it, as judged from their changes."""
-    line, centred = np.linspace(-1, 1, frame.rows.periods), frame.centred(series)
+    line, centred = frame.study.rounded(np.linspace(-1, 1, frame.rows.periods)), frame.centred(series)
     doses = [frame.centred(frame.study.dose(name)) * curve for name in frame.study.treatments for curve in (1, line)]
     moves = np.array([np.diff(dose).ravel() for dose in doses])
     slopes = np.linalg.lstsq(moves @ moves.T, moves @ np.diff(centred).ravel())[0]

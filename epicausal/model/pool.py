@@ -42,6 +42,7 @@ def pool(study: Study, series: Ints) -> Study:
     return replace(
         study,
         columns=columns,
+        precision=np.float64,
         regions=study.regions[first],
         population=None if study.population is None else sum_by(study.capacity, series),
         clusters=None if study.clusters is None else study.clusters[first],

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,7 @@ class Study:
     clusters: Ints | None  # (region,) numbered from 0, or None where they are yet to be found
     traits: Mapping[str, Floats] = field(default_factory=dict)  # (region,) by which the effect may differ
     neighbours: csr_array | None = None  # (region, neighbour) weights, whose rows sum to one or zero
+    precision: type[np.floating] = np.float64  # of the arrays over regions that a fit works on
 
     @property
     def observed(self) -> Floats:
@@ -46,13 +47,21 @@ class Study:
         """The periods in one row of a fit. Days are fitted seven at a time, which removes the weekdays' pattern."""
         return 7 if self.days == 1 else 1
 
+    def rounded(self, values: Floats) -> Floats:
+        """In the study's `precision`."""
+        return cast(Floats, values.astype(self.precision, copy=False))
+
     def dose(self, treatment: str) -> Floats:
         """The treatment above its lowest value, with gaps carried over."""
         return self._doses[treatment]
 
     @cached_property
     def _doses(self) -> dict[str, Floats]:
-        return {name: zeroed(filled(self.columns[name]) - np.nanmin(self.columns[name])) for name in self.treatments}
+        return {name: self.as_dose(name, filled(self.columns[name])) for name in self.treatments}
+
+    def as_dose(self, treatment: str, path: Floats) -> Floats:
+        """A (region, period) `path` of the treatment, above its lowest observed value."""
+        return self.rounded(zeroed(path - np.nanmin(self.columns[treatment])))
 
     def driven(self, driver: Driver, dose: Floats) -> Floats:
         """The driver's series for a (region, period) `dose`."""

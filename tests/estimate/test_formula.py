@@ -41,7 +41,7 @@ def test_response_equals_a_simulated_intervention(seed, lags, mediators, start):
     total = (run(weights, order, noise, raised) - usual)[start : start + 5, -1]
     direct = (run(weights, order, noise, raised, held=usual) - usual)[start : start + 5, -1]
 
-    found = components(weights, np.zeros(8), np.eye(1, mediators + 4).repeat(5, axis=0))[:, start]
+    found = components(weights, np.zeros(8), np.eye(1, 2).repeat(5, axis=0))[:, start]
     np.testing.assert_allclose(found, [total, direct, total - direct], rtol=1e-9, atol=1e-9)
 
 

@@ -9,7 +9,6 @@ from epicausal.effects.differences import by_region, by_trait, by_who_acts, dose
 from epicausal.effects.finding import Finding
 from epicausal.effects.uncertain import LEVEL, Uncertain
 from epicausal.estimation.summary import interval
-from epicausal.fit.measurement import measure
 from epicausal.model.places import IS
 from epicausal.reporting.units import ENDS
 
@@ -37,9 +36,7 @@ def differences(finding: Finding, modifiers: tuple[str, ...]) -> tuple[dict[str,
         figures["regions_differ"] = {"spread": regional.spread, "p": regional.chance}
         tables["by_region"] = _table("region", study.regions, regional.effects)
     if system.design.learned and system.settings.growth and study.mediators:
-        figures["mediator_noise"] = {
-            name: measure(system.fits[name].regression.free_change).share for name in system.order
-        }
+        figures["mediator_noise"] = {name: system.fits[name].measurement.share for name in system.order}
     if system.settings.dose_curve and (curve := dose_curve(finding)):
         levels, effects = curve.doses + np.nanmin(finding.treatment), curve.effects
         gained = np.maximum.accumulate(effects.estimate / (float(effects.estimate[-1]) or 1.0))
