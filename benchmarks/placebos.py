@@ -11,7 +11,6 @@ import xarray as xr
 from joblib import Parallel, delayed
 
 import epicausal as ec
-from epicausal.reporting.units import sign
 
 # The US Census Bureau's nine divisions.
 DIVISIONS = (
@@ -51,7 +50,7 @@ def one_draw(cases, units, seed):
     panel = xr.Dataset({"cases": cases, "policy": (("region", "time"), policy)})
     summary = ec.estimate(panel, treatment="policy", outcome="cases").summary
     return {
-        "significant": sign(summary["average"]) != 0,
+        "significant": summary["average"].sign != 0,
         "withheld": bool(summary["withheld"]),
         "trend verdict": summary["trend"]["verdict"] in ("weakening", "strengthening"),
         "clusters": summary["clusters"],

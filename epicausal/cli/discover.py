@@ -46,5 +46,5 @@ def discover(data: str | None, at: tuple[str, ...], out: str | None, as_json: bo
     if at and not out:
         raise click.UsageError("--at chooses the periods of graphs.png, so it needs --out.")
     result = find(data, at=at, out=out, **options)
-    print_notes(result.summary["notes"])
+    print_notes(result.summary.notes)
     click.echo(result.to_json() if as_json else result)

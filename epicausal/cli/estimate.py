@@ -77,7 +77,7 @@ def estimate(data: str | None, out: str | None, report: bool, as_json: bool, ste
             raise click.UsageError(f"Give --{role[:-1]} or --no-{role}, not both.")
         options[role] = options[role] or (() if none else None)
     result = run(data, out=out, **options, **{"step": step} if step else {})
-    print_notes(result.summary["notes"])
+    print_notes(result.summary.notes)
     click.echo(json.dumps(result.summary, indent=2) if as_json else repr(result))
     if report:
         write_report(result, out)

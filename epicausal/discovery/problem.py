@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -128,6 +129,6 @@ class Found:
     errors: Floats  # their standard errors
     confidence: Floats  # from 0 to 1
     settled: Mask  # False for a same-period edge that the data would allow to be reversed
-    settings: dict[str, object]  # what was chosen from the data
+    settings: dict[str, Any]  # what was chosen from the data
     curved: tuple[int, ...] = ()  # the variables that were given a nonlinear scale
     cut_short: bool = False  # whether the search stopped before it had tested every direction

@@ -1,7 +1,7 @@
 """All that an estimate consists of."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import xarray as xr
 
@@ -9,9 +9,10 @@ from epicausal.effects.checks.record import Check
 from epicausal.effects.uncertain import Uncertain
 from epicausal.estimation.options import Options
 from epicausal.fit.graph import DynamicGraph
+from epicausal.summaries.estimate import Figures
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class EstimateData:
     """One treatment's estimate. `results.Estimate` adds the user's methods."""
 
@@ -21,11 +22,15 @@ class EstimateData:
     response: xr.Dataset  # over (time, horizon)
     projection: xr.Dataset  # over the periods after the last supported one
     averted: xr.Dataset  # the counterfactual with the treatment at its lowest value
-    figures: dict[str, Any]  # the summary, less the checks and the sentences
+    figures: Figures  # the summary, less the checks and the sentences
     depletion: float | None  # the strongest that the data allow but do not show, where the graph does not say
     checks: list[Check]
     level: dict[str, xr.Dataset] = field(default_factory=dict)  # a level design's own tables
     differences: dict[str, xr.Dataset] = field(default_factory=dict)  # the dynamic model's, by region and by dose
+
+    def with_figures(self, **changes: Any) -> Self:
+        """A copy with other values for some of the `figures`."""
+        return replace(self, figures=self.figures.replace(**changes))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """One panel to its result, by the model that suits it."""
 
+from dataclasses import replace
+
 import pandas as pd
 import xarray as xr
 
@@ -28,11 +30,14 @@ def run_estimate(
     else:
         only = estimate_level(panel, chosen.options, chosen.design, checks, command)
         result = JointEstimate({chosen.options.treatments[0]: only})
-    for each in result.estimates.values():
-        each.figures["acts_on_reason"] = chosen.choice.reason
-        if len(chosen.options.treatments) == 1:
-            each.checks.append(model_check(each, checks))
-    return result
+    estimates = {
+        name: each.with_figures(acts_on_reason=chosen.choice.reason) for name, each in result.estimates.items()
+    }
+    if len(chosen.options.treatments) == 1:
+        estimates = {
+            name: replace(each, checks=[*each.checks, model_check(each, checks)]) for name, each in estimates.items()
+        }
+    return replace(result, estimates=estimates)
 
 
 def all_checks(result: EstimateData) -> list[Check]:
@@ -41,5 +46,5 @@ def all_checks(result: EstimateData) -> list[Check]:
     if result.level:
         checks = run_level_checks(evaluation_of(panel, options, level_data(panel, options)), True, options.seed)
     else:
-        checks = analyse(panel, options, thorough=True).checks(result.figures["treatment"])
+        checks = analyse(panel, options, thorough=True).checks(result.figures.treatment)
     return [*checks, model_check(result, True)] if len(options.treatments) == 1 else checks

@@ -1,4 +1,4 @@
-"""The figures of an estimate as plain data: the content of `summary.json`."""
+"""The figures of an estimate as typed records: most of `summary.json`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,53 +23,63 @@ from epicausal.model.design import SINGLE, switches
 from epicausal.model.drivers import BURDEN
 from epicausal.panel import notes
 from epicausal.panel.calendar import show
-from epicausal.reporting.units import ENDS
+from epicausal.summaries.common import UNKNOWN, Interval, Time
+from epicausal.summaries.estimate import Average, Averted, Figures, Rows, Trend
 
 FEWEST_FOR_TREND = 3
 
 
 def summarise(
-    panel: xr.Dataset, options: Options, finding: Finding, checks: Sequence[Check], log: list[str]
-) -> dict[str, Any]:
+    panel: xr.Dataset, options: Options, finding: Finding, checks: Sequence[Check], log: list[str], command: str
+) -> Figures:
     """Everything but the total averted, the checks and the sentences. `log` holds the study's notes."""
     study, system, response = finding.study, finding.system, finding.response
     present, design = system.present, system.design
     lowest, highest = float(np.nanmin(finding.treatment)), float(np.nanmax(finding.treatment))
     single = not design.week_effects and switches(finding.treatment) < SINGLE
-    figures = response_figures(finding.graph, response, single)
-    if figures["trend"]["detectable"] is not None:
+    average, direct, indirect = mean_effects(finding.graph, response, response.mean(response.starts))
+    trend = trend_figures(finding.graph, response, single)
+    if trend.detectable is not None:
         curved = system.outcome.equation.term(finding.raised[0]).knots > 1
-        figures["trend"]["detectable"] = max(figures["trend"]["detectable"], finding.detectable) if curved else None
-    return {
+        trend = trend.replace(detectable=max(trend.detectable, finding.detectable) if curved else None)
+    figures = Figures(
         **panel_figures(panel, study.outcome),
-        "treatment": finding.name,
-        "held": [name for name in study.treatments if name not in finding.raised],
-        "mediators": system.order,
-        "unsettled_order": system.unsettled,
-        "covariates": list(study.covariates),
-        "signals": list(study.signals),
-        "method": options.method,
-        "design": design.comparison,
-        "acts_on": "growth" if system.settings.growth else "level",
-        "scale": study.scale,
-        "delay": study.delay,
-        "lags": system.settings.lags,
-        "horizon": study.delay + response.step,
-        "regions": int(present.any(axis=1).sum()),
-        "clusters": len(np.unique(design.clusters[present.any(axis=1)])),
-        "uncertainty_from": design.uncertainty_from,
-        "rows": {"fitted": int(present.sum()), "dropped": int(present.size - present.sum())},
-        "treatment_range": [lowest, highest],
-        "feedback": _feedback(finding, checks),
-        "withheld": None,
-        **figures,
-        "overall": None if system.settings.growth else interval(response.average),
-        "level": None,
-        "course": options.course,
-        **_growth(finding),
-        "averted": None,
-        "notes": [*notes(panel), *log, *_fit_notes(options, finding)],
-    }
+        treatment=finding.name,
+        held=[name for name in study.treatments if name not in finding.raised],
+        mediators=system.order,
+        unsettled_order=[list(pair) for pair in system.unsettled],
+        covariates=list(study.covariates),
+        signals=list(study.signals),
+        method=options.method,
+        design=design.comparison,
+        acts_on="growth" if system.settings.growth else "level",
+        scale=study.scale,
+        delay=study.delay,
+        lags=system.settings.lags,
+        horizon=study.delay + response.step,
+        regions=int(present.any(axis=1).sum()),
+        clusters=len(np.unique(design.clusters[present.any(axis=1)])),
+        uncertainty_from=design.uncertainty_from,
+        rows=Rows(fitted=int(present.sum()), dropped=int(present.size - present.sum())),
+        treatment_range=[lowest, highest],
+        feedback=_feedback(finding, checks),
+        withheld=None,
+        average=average,
+        direct=direct,
+        indirect=indirect,
+        trend=trend,
+        overall=None if system.settings.growth else interval(response.average),
+        level=None,
+        course=options.course,
+        growth=None,
+        reproduction=None,
+        reporting_delay=None,
+        generation_time=None,
+        averted=None,
+        notes=[*notes(panel), *log, *_fit_notes(options, finding)],
+        command=command,
+    )
+    return _with_growth(figures, finding)
 
 
 def panel_figures(panel: xr.Dataset, outcome: str) -> dict[str, Any]:
@@ -84,56 +94,54 @@ def panel_figures(panel: xr.Dataset, outcome: str) -> dict[str, Any]:
     }
 
 
-def response_figures(graph: DynamicGraph, response: Response, single: bool) -> dict[str, Any]:
-    """The average effect, its routes and its trend. A `single` switch everywhere at once allows no verdict."""
-    starts, means, trend = response.starts, response.mean(response.starts), find_trend(graph, response)
+def mean_effects(graph: DynamicGraph, response: Response, means: Uncertain) -> tuple[Average, Interval, Interval]:
+    """The total, direct and indirect `means`."""
+    return _average(means[0], graph.times[response.starts]), interval(means[1]), interval(means[2])
+
+
+def trend_figures(graph: DynamicGraph, response: Response, single: bool) -> Trend:
+    """A `single` switch everywhere at once allows no verdict."""
+    starts, trend = response.starts, find_trend(graph, response)
     (first, last), enough = thirds(starts), len(starts) >= FEWEST_FOR_TREND
-    return {
-        "average": {**interval(means[0]), **_span(graph.times[starts])},
-        "direct": interval(means[1]),
-        "indirect": interval(means[2]),
-        "trend": {
-            **(interval(trend.change) if len(starts) > 1 else dict.fromkeys(ENDS)),
-            "verdict": None if single else trend.verdict if enough else "no clear change",
-            "detectable": trend.detectable if enough and not single else None,
-            "early": {**interval(trend.early), **_span(graph.times[first])},
-            "late": {**interval(trend.late), **_span(graph.times[last])},
-            "parts": {name: interval(getattr(trend, name)) for name in ("direct", "behaviour", "transmission")},
-        },
-    }
+    return Trend(
+        **(interval(trend.change) if len(starts) > 1 else UNKNOWN),
+        verdict=None if single else trend.verdict if enough else "no clear change",
+        detectable=trend.detectable if enough and not single else None,
+        early=_average(trend.early, graph.times[first]),
+        late=_average(trend.late, graph.times[last]),
+        parts={name: interval(getattr(trend, name)) for name in ("direct", "behaviour", "transmission")},
+    )
 
 
-def averted_figures(averted: xr.Dataset, reference: float) -> dict[str, Any]:
-    return {
-        **{name: _number(averted[f"averted{limit}"]) for name, limit in zip(ENDS, LIMITS, strict=True)},
-        "observed": _number(averted["observed_total"].sum()),
-        "reference": reference,
-        "start": _time(averted["time"].values[0]),
-        "end": _time(averted["time"].values[-1]),
-        "bounded_regions": int(averted["bounded"].sum()),
-        "cautions": averted.attrs["cautions"].splitlines(),
-    }
+def averted_figures(averted: xr.Dataset, reference: float) -> Averted:
+    return Averted(
+        **Interval.of(averted[f"averted{limit}"].item() for limit in LIMITS),
+        observed=float(np.nansum(averted["observed_total"].values)),
+        reference=reference,
+        start=_time(averted["time"].values[0]),
+        end=_time(averted["time"].values[-1]),
+        bounded_regions=int(averted["bounded"].values.sum()),
+        cautions=averted.attrs["cautions"].splitlines(),
+    )
 
 
-def interval(value: Uncertain) -> dict[str, float | None]:
-    return dict(zip(ENDS, map(_number, value.interval()), strict=True))
+def interval(value: Uncertain) -> Interval:
+    return Interval.of(value.interval())
 
 
-def _growth(finding: Finding) -> dict[str, Any]:
-    """The effect on growth and on R, and the learned delay. R's change is from an epidemic that holds steady."""
+def _with_growth(figures: Figures, finding: Finding) -> Figures:
+    """With the effect on growth and on R, and the learned delay. R's change is from an epidemic that holds steady."""
     timing, generation = finding.system.outcome.equation.timing, finding.system.settings.generation_time
     if finding.growth is None or not isinstance(timing, Growth):
-        return dict.fromkeys(("growth", "reproduction", "reporting_delay", "generation_time"))
+        return figures
     ends = finding.coefficients(Part.TIMING)[0].interval()
     daily = np.array(finding.growth.interval()) / 7
-    return {
-        "growth": interval(finding.growth),
-        "reproduction": generation and dict(zip(ENDS, map(_number, log_reproduction(daily, *generation)), strict=True)),
-        "reporting_delay": {
-            name: timing.waiting(np.array([end, 0.0]))[0] for name, end in zip(ENDS, ends, strict=True)
-        },
-        "generation_time": generation and list(generation),
-    }
+    return figures.replace(
+        growth=interval(finding.growth),
+        reproduction=generation and Interval.of(log_reproduction(daily, *generation)),
+        reporting_delay=Interval.of(timing.waiting(np.array([end, 0.0]))[0] for end in ends),
+        generation_time=generation and list(generation),
+    )
 
 
 def _feedback(finding: Finding, checks: Sequence[Check]) -> list[str]:
@@ -168,13 +176,9 @@ def _fit_notes(options: Options, finding: Finding) -> list[str]:
     return found
 
 
-def _span(times: Any) -> dict[str, Any]:
-    return {"start": _time(times[0]), "end": _time(times[-1]), "periods": len(times)}
+def _average(value: Uncertain, times: np.ndarray) -> Average:
+    return Average(**interval(value), start=_time(times[0]), end=_time(times[-1]), periods=len(times))
 
 
-def _number(value: Any) -> float | None:
-    return float(value) if np.isfinite(value) else None
-
-
-def _time(time: np.generic) -> str | int:
+def _time(time: np.generic) -> Time:
     return show(time) if isinstance(time, np.datetime64) else int(time.item())

@@ -1,5 +1,6 @@
 """Taking out of an estimate the figures that its sentences do not give."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,8 @@ import xarray as xr
 from epicausal.effects.checks.leads import OTHER_WAY
 from epicausal.estimation.record import EstimateData
 from epicausal.reporting.estimate.sentences import within_reason
-from epicausal.reporting.units import ENDS, Units
+from epicausal.reporting.units import Units
+from epicausal.summaries.common import Interval
 
 EFFECTS = (
     "average",
@@ -18,7 +20,6 @@ EFFECTS = (
     "growth",
     "reproduction",
     "overall",
-    "averted",
     "trend",
     "spillover",
     "everywhere",
@@ -29,38 +30,44 @@ TOTALS = ("effects", "expected")
 EARLY = "the outcome moved before the policy could have acted"
 
 
-def withhold(result: EstimateData) -> EstimateData:
+def withhold[E: EstimateData](result: E) -> E:
     """An effect that shows before its cause has no size. Nor has one whose limits are too far apart to mean one."""
-    figures = dict(result.figures)
+    figures = result.figures
     if any((check.name, check.status) == ("leads", "fail") and check.caveat != OTHER_WAY for check in result.checks):
-        figures |= {name: _blank(figures[name]) for name in EFFECTS if figures.get(name)}
-        figures["trend"] |= {"verdict": figures["trend"]["verdict"] and "no clear change", "detectable": None}
-        figures |= {"withheld": EARLY, "regions_differ": None, "dose": None}
-        emptied = {name: _emptied(getattr(result, name)) for name in ("response", "projection")}
-        level = {name: _emptied(each) if name in TOTALS else each for name, each in result.level.items()}
-        return withhold_total(replace(result, figures=figures, level=level, differences={}, **emptied))  # type: ignore[arg-type]
-    units = Units.of(figures)
-    for name in ("average", "direct", "indirect", "overall"):
-        if figures[name] and not units.known(figures[name]):
-            figures[name] = {**figures[name], "estimate": None}
-    return withhold_total(replace(result, figures=figures))
+        blank = {name: _blank(part) for name in EFFECTS if (part := figures.get(name))}
+        result = replace(
+            result.with_figures(**blank, withheld=EARLY, regions_differ=None, dose=None),
+            response=_emptied(result.response),
+            projection=_emptied(result.projection),
+            level={name: _emptied(each) if name in TOTALS else each for name, each in result.level.items()},
+            differences={},
+        )
+    else:
+        parts = {
+            "average": figures.average,
+            "direct": figures.direct,
+            "indirect": figures.indirect,
+            "overall": figures.overall,
+        }
+        known = Units.of(figures).known
+        result = result.with_figures(
+            **{name: part.replace(estimate=None) for name, part in parts.items() if part and not known(part)}
+        )
+    return withhold_total(result)
 
 
 def withhold_total[E: EstimateData](result: E) -> E:
     """The total has no size where the effect has none, or where it has no useful upper limit."""
-    figures, total = result.figures, result.figures["averted"]
-    if total and figures["withheld"]:
-        total = _blank(total) | {"bounded_regions": 0, "cautions": []}
-        return replace(result, figures=figures | {"averted": total}, averted=_emptied(result.averted))
-    if total and within_reason(figures)["upper"] is None:
-        return replace(result, figures=figures | {"averted": total | {"estimate": None}})
+    figures, total = result.figures, result.figures.averted
+    if total and figures.withheld:
+        return replace(result.with_figures(averted=total.blank()), averted=_emptied(result.averted))
+    if total and within_reason(figures, total).upper is None:
+        return result.with_figures(averted=total.replace(estimate=None))
     return result
 
 
-def _blank(part: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: _blank(value) if isinstance(value, dict) else None if key in ENDS else value for key, value in part.items()
-    }
+def _blank(part: Interval | Mapping[str, Any]) -> Mapping[str, Any]:
+    return part.blank() if isinstance(part, Interval) else {name: _blank(each) for name, each in part.items()}
 
 
 def _emptied(table: xr.Dataset) -> xr.Dataset:

@@ -11,6 +11,7 @@ from epicausal.panel import notes
 from epicausal.parallel import run_all
 from epicausal.pipelines.forecast_data import Reading
 from epicausal.results.backtest import Backtest
+from epicausal.summaries.forecast import BacktestDetails
 
 FIRST_ORIGIN = 7
 
@@ -36,7 +37,7 @@ def run_backtest(
         "region": truth.regions,
     }
     scores = {name: (tuple(coords), np.concatenate([each.pop(name) for each in found])) for name in list(found[0])}
-    details = {"outcome": read.outcome, "vintages": vintages, "notes": notes(read.panel)}
+    details = BacktestDetails(outcome=read.outcome, vintages=vintages, notes=notes(read.panel))
     return Backtest(xr.Dataset(scores, coords), details)
 
 

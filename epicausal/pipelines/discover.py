@@ -14,6 +14,7 @@ from epicausal.errors import EpicausalError
 from epicausal.forecasting.series import following
 from epicausal.pipelines.discover_data import Prepared
 from epicausal.results.discovery import Discovery
+from epicausal.summaries.discovery import DiscoverySummary
 
 CUT_SHORT = (
     "These variables have too many links for every causal order to be compared. Directions that were not tested are "
@@ -26,20 +27,20 @@ def run_discovery(prepared: Prepared, rules: Rules, chosen: Method, equal_varian
     problem = _pose(prepared, rules, chosen, equal_variances)
     found = chosen.run(problem)
     problem = problem.with_lags(found.weights.shape[1] - 1)
-    summary = {
-        "method": chosen.name,
-        "nonlinear": bool(chosen.nonlinear),
-        "variables": prepared.names,
-        "regions": len(prepared.values),
-        "rows": int(problem.present.sum()),
-        "lags": problem.lags,
+    summary = DiscoverySummary(
+        method=chosen.name,
+        nonlinear=bool(chosen.nonlinear),
+        variables=prepared.names,
+        regions=len(prepared.values),
+        rows=int(problem.present.sum()),
+        lags=problem.lags,
         **found.settings,
-        "logged": prepared.logged,
-        "curved": [sorted(prepared.names)[index] for index in found.curved],
-        "left_out": prepared.left_out,
-        "credit": prepared.credit,
-        "notes": [*prepared.notes, CUT_SHORT] if found.cut_short and not found.settled.all() else prepared.notes,
-    }
+        logged=prepared.logged,
+        curved=[sorted(prepared.names)[index] for index in found.curved],
+        left_out=prepared.left_out,
+        credit=prepared.credit,
+        notes=[*prepared.notes, CUT_SHORT] if found.cut_short and not found.settled.all() else prepared.notes,
+    )
     return Discovery(_labelled(found, problem, prepared), summary)
 
 

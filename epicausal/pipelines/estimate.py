@@ -58,9 +58,7 @@ def _opened(data: Data, options: Options, reading: dict[str, Any]) -> xr.Dataset
 def _result(request: EstimateRequest, panel: xr.Dataset) -> Estimate | Comparison:
     words = declared_labels(panel) | matched(request.labels, [*panel.variables, *filter(None, [request.by])])
     found = run_estimate(request.options, request.checks, request.command, request.pairs, panel)
-    estimates = {name: Estimate(**vars(each)) for name, each in found.estimates.items()}
-    for each in estimates.values():
-        each.figures["labels"] = words
+    estimates = {name: Estimate(**vars(each.with_figures(labels=words))) for name, each in found.estimates.items()}
     if len(request.options.treatments) == 1:
         return next(iter(estimates.values()))
     return Comparison(estimates, found.refused, found.averages)

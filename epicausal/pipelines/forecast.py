@@ -25,6 +25,7 @@ from epicausal.pipelines.labels import declared_labels, matched
 from epicausal.results.forecast import Forecast
 from epicausal.results.forecast_arrays import TOTAL, growth_table, labelled, summed
 from epicausal.results.state import State, read_state, write_state
+from epicausal.summaries.forecast import ForecastDetails, ForecastOptions
 
 
 @dataclass(frozen=True)
@@ -70,23 +71,23 @@ def run_forecast(
         log += ["R is not given, since it needs counts or rates on the log scale."] * (generation_time is not None)
     if generation and np.isnan(series.growth_days):
         log.append("The periods have no dates, so R takes each for a week.")
-    options = {"horizon": settings.horizon, "method": request.method, "scale": request.scale, "step": request.step}
+    options = ForecastOptions(horizon=settings.horizon, method=request.method, scale=request.scale, step=request.step)
     given = {
         "incomplete": None if incomplete is None else str(incomplete),
         "indicator": read.indicators,
         "generation_time": "{:g},{:g}".format(*generation) if generation and generation_time is not None else None,
         "label": words,
     }
-    details = {
+    details = ForecastDetails(
         **_description(evidence, prediction, compared),
-        "generation_time": generation and list(generation),
-        "labels": declared_labels(panel) | words,
-        "source": panel.attrs.get("source", ""),
-        "credit": panel.attrs.get("credit", ""),
-        "notes": log,
-        "options": options,
-        "command": command({"outcome": outcome, **options, **given}),
-    }
+        generation_time=generation and list(generation),
+        labels=declared_labels(panel) | words,
+        source=panel.attrs.get("source", ""),
+        credit=panel.attrs.get("credit", ""),
+        notes=log,
+        options=options,
+        command=command({"outcome": outcome, **options, **given}),
+    )
     with one_thread():
         result = _result(series, prediction, earlier, details)
     if state:
@@ -113,7 +114,7 @@ def _description(evidence: Evidence, prediction: Prediction, compared: bool) -> 
     }
 
 
-def _result(series: Series, prediction: Prediction, earlier: State | None, details: dict[str, Any]) -> Forecast:
+def _result(series: Series, prediction: Prediction, earlier: State | None, details: ForecastDetails) -> Forecast:
     forecaster, scale, depth = prediction.run.monitor.forecaster, prediction.scale, len(prediction.nowcast)
     times = np.concatenate([series.times[len(series.times) - depth :], series.ahead(len(prediction.quantiles))])
     both = labelled(np.concatenate([prediction.nowcast, prediction.quantiles]), series.regions, times, 1 - depth)
@@ -127,7 +128,7 @@ def _result(series: Series, prediction: Prediction, earlier: State | None, detai
         {"region": series.regions, "time": series.times},
     )
     by_region, overall = growth_of(series, prediction)
-    pace = series.times[-1], scale.log, details["generation_time"], np.nan_to_num(series.growth_days, nan=7.0)
+    pace = series.times[-1], scale.log, details.generation_time, np.nan_to_num(series.growth_days, nan=7.0)
     shifts = tables.shift_table(prediction.run.flags, series.regions, series.times)
     return Forecast(
         quantiles=both.isel(horizon=slice(depth, None)),
@@ -137,7 +138,7 @@ def _result(series: Series, prediction: Prediction, earlier: State | None, detai
         growth=growth_table(by_region, series.regions, *pace),
         total_growth=growth_table(overall, np.array([TOTAL]), *pace),
         shifts=shifts,
-        new_shifts=_new(shifts, series, details["incomplete"], earlier),
+        new_shifts=_new(shifts, series, details.incomplete, earlier),
         regimes=tables.regime_table(forecaster),
         modes=tables.mode_table(forecaster, series.regions),
         edges=tables.edge_table(forecaster, series.regions),

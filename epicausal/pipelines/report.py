@@ -1,10 +1,10 @@
 """From results, files and folders to the document of a report."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
@@ -35,13 +35,13 @@ def document_of(results: Sequence[Result], words: dict[str, str]) -> Document:
 
     estimates = [each for result in results for each in _estimates(result)]
     forecasts = [result for result in results if isinstance(result, Forecast)]
-    columns = [name for each in estimates for name in (*each.panel.variables, *each.figures.get("group", ()))]
-    columns += [name for each in forecasts for name in (each.details["outcome"], *each.details["indicators"])]
+    columns = [name for each in estimates for name in (*each.panel.variables, *(each.figures.group or ()))]
+    columns += [name for each in forecasts for name in (each.details.outcome, *each.details.indicators)]
     # A forecast does not keep the names of its data's other columns.
     words = matched(words, [*columns, *(name for name in words if forecasts and not lookup(name, map(str, columns)))])
     return compose(
-        [replace(each, figures=_with_labels(each.figures, words)).view for each in estimates],
-        [replace(each, details=_with_labels(each.details, words)) for each in forecasts],
+        [each.with_figures(labels={**each.figures.labels, **words}).view for each in estimates],
+        [replace(each, details=each.details.replace(labels={**each.details.labels, **words})) for each in forecasts],
         list(dict.fromkeys(refusal for result in results for refusal in _refusals(result, words))),
     )
 
@@ -56,7 +56,7 @@ def _refusals(result: Result, labels: dict[str, str]) -> list[str]:
     """Why a measure or a group has no estimate."""
     if not isinstance(result, Comparison | Estimates):
         return []
-    words = (_estimates(result)[0].figures.get("labels") or {}) | labels
+    words = {**_estimates(result)[0].figures.labels, **labels}
     found = [
         relabelled(words, f"There is no estimate for '{name}'. {reason}") for name, reason in result.refused.items()
     ]
@@ -65,10 +65,6 @@ def _refusals(result: Result, labels: dict[str, str]) -> list[str]:
         if isinstance(result, Estimates)
         else found
     )
-
-
-def _with_labels(details: Mapping[str, Any], labels: dict[str, str]) -> dict[str, Any]:
-    return {**details, "labels": (details.get("labels") or {}) | labels}
 
 
 def results_in(source: object) -> list[Result]:
@@ -111,11 +107,11 @@ def _of_same_data(first: Result, second: Result) -> bool:
     forecast, estimate = (first, second) if isinstance(first, Forecast) else (second, first)
     if not isinstance(forecast, Forecast) or isinstance(estimate, Forecast):
         return True
-    panel, seen, outcome = _estimates(estimate)[0].panel, forecast.history["observed"], forecast.details["outcome"]
+    panel, seen, outcome = _estimates(estimate)[0].panel, forecast.history["observed"], forecast.details.outcome
     if panel["time"].dtype.kind != seen["time"].dtype.kind or not np.isin(seen["region"], panel["region"]).any():
         return False
-    same_name = bool(panel.attrs.get("source") == forecast.details["source"])
-    if outcome not in panel.data_vars or panel.attrs.get("period") != forecast.details["period"]:
+    same_name = bool(panel.attrs.get("source") == forecast.details.source)
+    if outcome not in panel.data_vars or panel.attrs.get("period") != forecast.details.period:
         return same_name
     ours, theirs = (each.transpose("region", "time").values for each in xr.align(panel[outcome], seen))
     both = (ours > 0) & (theirs > 0)

@@ -23,15 +23,18 @@ from epicausal.pipelines.forecast_data import read_outcome
 from epicausal.pipelines.incomplete import with_left_out
 from epicausal.pipelines.labels import matched
 from epicausal.pipelines.scenario_estimate import carried, caveats, step_response
+from epicausal.results.estimate import Estimate
 from epicausal.results.forecast import Forecast
 from epicausal.results.scenario import Scenario
+from epicausal.summaries.common import ENDS, Interval
+from epicausal.summaries.forecast import ScenarioDetails
 
-ENDS = ("estimate", "lower", "upper")
+BEYOND = "A path rises far above anything in the data, where the effect is an extrapolation."
 LAGS = 8  # of the response that are worked out, however short the horizon
 
 
 def run_scenario(
-    estimates: Mapping[str, Any],
+    estimates: Mapping[str, Estimate],
     values: dict[str, float],
     start: Any,
     horizon: int,
@@ -42,7 +45,7 @@ def run_scenario(
     first = next(iter(estimates.values()))
     (panel, left_out), summary = with_left_out(first.panel), first.summary
     incomplete = left_out + (incomplete or 0) if left_out else incomplete
-    outcome, log = summary["outcome"], summary["scale"] == "log"
+    outcome, log = summary.outcome, summary.scale == "log"
     request = ForecastRequest(horizon, "combined", "log" if log else "auto", None, incomplete, None, {})
     plain = _forecast(panel[[outcome]], outcome, request)
     start, wait = _start(plain, start)
@@ -64,16 +67,21 @@ def run_scenario(
         neutral = _forecast(_without(panel[[outcome]], observed, imprint, log), outcome, request, incident=outcome)
     held = [each[:, -horizon:] for each in past]
     effects = Effect.of(held, log), Effect.of(list(np.add(held, coming)), log), Effect.of(coming, log)
-    words = {**(summary.get("labels") or {}), **matched(labels, panel.variables)}
-    details = {
-        "labels": words,
-        "changes": values,
-        "start": start,
-        "changed_regions": int(moved.sum()),
-        "caveats": cautions,
-    }
+    words = {**summary.labels, **matched(labels, panel.variables)}
+    made = plain.details.replace(
+        members=neutral.details.members, labels=words, command=_command(values, start, horizon)
+    )
+    details = ScenarioDetails(
+        **made,
+        changes=values,
+        start=start,
+        changed_regions=int(moved.sum()),
+        caveats=cautions,
+        effect_scale="log" if effects[-1].log else "linear",
+        difference=None,
+    )
     with one_thread():
-        return _scenario(plain, neutral, *effects, details | {"command": _command(values, start, horizon)})
+        return _scenario(plain, neutral, *effects, details)
 
 
 def _forecast(panel: xr.Dataset, outcome: str, request: ForecastRequest, **reading: Any) -> Forecast:
@@ -105,8 +113,8 @@ def _start(base: Forecast, start: Any) -> tuple[str, float]:
     when = np.array(when.to_datetime64() if dated else when).astype(times.dtype)[()]
     edges = np.append(base.history["time"].to_numpy()[-1], times).astype(float)
     wait = float(np.interp(when.astype(float), edges, np.arange(-1, len(times)), right=np.inf))
-    if when not in times and dated and base.details["period"] == "week":
-        first_day = middle_of_week(times[0], base.details["week_date"]) - 3
+    if when not in times and dated and base.details.period == "week":
+        first_day = middle_of_week(times[0], base.details.week_date) - 3
         wait = (when.astype("datetime64[D]").astype(float) - first_day) / 7
     if wait < 0:
         raise EpicausalError(
@@ -139,30 +147,29 @@ def _without(panel: xr.Dataset, observed: xr.DataArray, imprint: Floats, log: bo
 
 
 def _scenario(
-    plain: Forecast, neutral: Forecast, held: Effect, changed: Effect, change: Effect, details: dict[str, Any]
+    plain: Forecast, neutral: Forecast, held: Effect, changed: Effect, change: Effect, details: ScenarioDetails
 ) -> Scenario:
     """`held` and `changed` lead from the `neutral` forecast to the two scenarios, and `change` between them."""
     quantiles, parts = neutral.quantiles.to_numpy().swapaxes(0, 1), plain.history["in_total"].to_numpy()
-    positive, correlations = plain.details["scale"] == "log", np.array(neutral.details["correlations"])
-    bounds = (0.0 if positive else -np.inf, plain.details["upper"] or np.inf)
+    positive, correlations = plain.details.scale == "log", np.array(neutral.details.correlations)
+    bounds = (0.0 if positive else -np.inf, plain.details.upper or np.inf)
     paths = [np.clip(moves.changed(quantiles, each), *bounds) for each in (held, changed)]
     sums, added = np.full((2, *quantiles.shape[::2]), np.nan), None
     if parts.any():
         sums[:] = [moves.changed_total(quantiles, each, parts, correlations, positive) for each in (held, changed)]
         sums = np.clip(sums, *bounds)
-        added = dict(zip(ENDS, moves.difference(paths[0], sums[0], change, parts, correlations).tolist(), strict=True))
+        added = Interval.of(moves.difference(paths[0], sums[0], change, parts, correlations))
     counted = parts if parts.any() else ~np.isnan(quantiles[0, :, 0])
     relative = moves.relative(paths[0], change, counted, correlations, SCORES[[MEDIAN, LOWER, UPPER]])
     relative /= 1 if change.log else counted.sum()
     if np.nanmax(np.array(paths)[..., MEDIAN]) > 2 * np.nanmax(np.abs(plain.history["observed"])):
-        details["caveats"].append("A path rises far above anything in the data, where the effect is an extrapolation.")
+        details = details.replace(caveats=[*details.caveats, BEYOND])
 
-    details |= {"effect_scale": "log" if change.log else "linear", "difference": added}
     like, both = plain.quantiles, plain.sums.copy()
     both[0, -len(quantiles) :] = sums[0]
-    details = {**plain.details, "members": neutral.details["members"], **details}
     return Scenario.beside(
-        replace(plain, quantiles=like.copy(data=paths[0].swapaxes(0, 1)), sums=both, details=details),
+        replace(plain, quantiles=like.copy(data=paths[0].swapaxes(0, 1)), sums=both),
+        details=details.replace(difference=added),
         changed=like.copy(data=paths[1].swapaxes(0, 1)),
         changed_sums=both[:, -len(quantiles) :].copy(data=sums[1:]),
         effect=pd.DataFrame({"time": like["time"].to_numpy(), **dict(zip(ENDS, relative.T, strict=True))}),

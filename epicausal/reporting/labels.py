@@ -5,33 +5,34 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from epicausal.model.variation import PACKAGE
-from epicausal.reporting.units import Summary
+from epicausal.summaries.common import Provenance
+from epicausal.summaries.estimate import Figures
 
 
-def name(summary: Summary, column: Any) -> str:
+def name(summary: Provenance, column: Any) -> str:
     """The words for a column."""
-    labels, column = summary.get("labels") or {}, str(column)
+    labels, column = summary.labels, str(column)
     if column in labels:
         return str(labels[column])
     return PACKAGE.join(labels.get(part) or tidy(part) for part in column.split(PACKAGE))
 
 
-def names(summary: Summary, columns: Sequence[str], last: str = "and") -> str:
+def names(summary: Provenance, columns: Sequence[str], last: str = "and") -> str:
     return joined([name(summary, column) for column in columns], last)
 
 
-def policy_of(summary: Summary) -> str:
-    return name(summary, summary["treatment"])
+def policy_of(summary: Figures) -> str:
+    return name(summary, summary.treatment)
 
 
-def outcome_of(summary: Summary) -> str:
-    return name(summary, summary["outcome"])
+def outcome_of(summary: Provenance) -> str:
+    return name(summary, summary.outcome)
 
 
-def rate_of(summary: Summary) -> str:
+def rate_of(summary: Figures) -> str:
     """The outcome as its values are counted: `cases per 100,000 people`."""
     outcome = outcome_of(summary)
-    return outcome if not summary.get("per") or " per " in outcome else f"{outcome} per {summary['per']:,.0f} people"
+    return outcome if not summary.per or " per " in outcome else f"{outcome} per {summary.per:,.0f} people"
 
 
 def tidy(column: str) -> str:

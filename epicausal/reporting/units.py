@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-Summary = Mapping[str, Any]
-Interval = Mapping[str, Any]  # estimate, lower and upper, any of which may be None
+from epicausal.summaries.common import Interval
+from epicausal.summaries.estimate import Figures
 
-ENDS = ("estimate", "lower", "upper")
 LIMITS = ("", "_lower", "_upper")
 CANNOT_TELL = "cannot tell"
 # On the log scale, a size means nothing if its limits differ a hundredfold, or lie outside -99.9% to +10,000%.
@@ -26,11 +25,11 @@ class Units:
     unit: str = ""  # what follows a size that is not in per cent: " per 100,000 people"
 
     @classmethod
-    def of(cls, summary: Summary) -> Units:
+    def of(cls, summary: Figures) -> Units:
         """The whole of a policy that spans one unit, and otherwise a power of ten well inside its range."""
-        lowest, highest = summary["treatment_range"]
-        span, log = round(highest - lowest, 12) or highest - lowest, summary["scale"] == "log"
-        unit = f" per {summary['per']:,.0f} people" if summary.get("per") and not log else ""
+        lowest, highest = summary.treatment_range
+        span, log = round(highest - lowest, 12) or highest - lowest, summary.scale == "log"
+        unit = f" per {summary.per:,.0f} people" if summary.per and not log else ""
         if span == 1:
             return cls(log, 1.0, f"from {lowest:g} to {highest:g}", unit)
         dose = 1.0 if 1 < span < 2 else float(10 ** np.floor(np.log10(span / 2)))
@@ -42,9 +41,7 @@ class Units:
 
     def known(self, part: Interval) -> bool:
         """Whether the data say anything of the size."""
-        if any(part[end] is None or not np.isfinite(part[end]) for end in ENDS):
-            return False
-        return bool(self.sized(part["lower"], part["upper"]))
+        return bool(np.isfinite(part.ends).all() and self.sized(*part.ends[1:]))
 
     def sized(self, lower: Any, upper: Any) -> Any:
         """`known`, for arrays of limits."""
@@ -62,37 +59,33 @@ class Units:
         return ("+" if effect > 0 else "-" if effect < 0 else "") + self.size(effect)
 
     def limits(self, part: Interval) -> str:
-        return f"{self.signed(part['lower'])} to {self.signed(part['upper'])}"
+        return " to ".join(map(self.signed, part.ends[1:]))
 
     def cell(self, part: Interval) -> str:
         """For a table: `-44% (-47% to -42%)`."""
         if self.known(part):
-            return f"{self.signed(part['estimate'])}{self.unit} ({self.limits(part)})"
-        return self.phrase(part) if sign(part) else CANNOT_TELL
+            return f"{self.signed(part.ends[0])}{self.unit} ({self.limits(part)})"
+        return self.phrase(part) if part.sign else CANNOT_TELL
 
     def phrase(self, part: Interval, of: str = "") -> str:
         """For a sentence: `a fall of 44% (95% interval 42% to 47%)`. `of`, such as `in cases`, precedes the bracket."""
-        direction, of = sign(part), f" {of}" * bool(of)
+        direction, of = part.sign, f" {of}" * bool(of)
         if direction == 0:
             if not self.known(part):
                 return f"a change of unknown size and direction{of}"
-            return f"no clear change{of} ({self.signed(part['estimate'])}{self.unit}, 95% interval {self.limits(part)})"
-        kind, near, far = ("a rise", "lower", "upper") if direction > 0 else ("a fall", "upper", "lower")
+            return f"no clear change{of} ({self.signed(part.ends[0])}{self.unit}, 95% interval {self.limits(part)})"
+        estimate, lower, upper = part.ends
+        kind, near, far = ("a rise", lower, upper) if direction > 0 else ("a fall", upper, lower)
         if not self.known(part):
-            least = np.clip(part[near], LOWEST / self.dose, HIGHEST / self.dose) if self.log else part[near]
+            least = np.clip(near, LOWEST / self.dose, HIGHEST / self.dose) if self.log else near
             return f"{kind} of uncertain size{of} (at least {self.size(least)}{self.unit})"
-        limits = f"{self.size(part[near])} to {self.size(part[far])}"
-        return f"{kind} of {self.size(part['estimate'])}{self.unit}{of} (95% interval {limits})"
+        limits = f"{self.size(near)} to {self.size(far)}"
+        return f"{kind} of {self.size(estimate)}{self.unit}{of} (95% interval {limits})"
 
 
-def sign(part: Interval) -> int:
-    """1 or -1 where the interval excludes zero, and otherwise 0."""
-    return int((part["lower"] or 0) > 0) - int((part["upper"] or 0) < 0)
-
-
-def interval_of(values: Mapping[Any, Any], name: str) -> dict[str, float]:
+def interval_of(values: Mapping[Any, Any], name: str) -> Interval:
     """`name`, `name_lower` and `name_upper` of a table's row or a Dataset's point."""
-    return {end: float(values[name + limit]) for end, limit in zip(ENDS, LIMITS, strict=True)}
+    return Interval.of(float(values[name + limit]) for limit in LIMITS)
 
 
 def number(value: float) -> str:

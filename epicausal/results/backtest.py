@@ -1,8 +1,6 @@
 """The scores of past forecasts."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 import xarray as xr
@@ -12,6 +10,7 @@ from epicausal.reporting.forecast import sentences as forecast_sentences
 from epicausal.reporting.forecast import tables as forecast_tables
 from epicausal.results.backtest_file import write_scores
 from epicausal.spreadsheet import write_csv
+from epicausal.summaries.forecast import BacktestDetails, BacktestSummary
 
 ROWS = ["origin", "region", "horizon", "model"]
 
@@ -21,11 +20,11 @@ class Backtest:
     """`scores` is over (origin, model, horizon, region). The models are the method and `persistence`."""
 
     scores: xr.Dataset
-    details: Mapping[str, Any]
+    details: BacktestDetails
 
     @property
     def notes(self) -> list[str]:
-        return list(self.details["notes"])
+        return list(self.details.notes)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -39,13 +38,16 @@ class Backtest:
         return means.to_dataframe(["horizon", "model"]).dropna(subset="wis").reset_index()
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> BacktestSummary:
         """The number of forecasts, and each model's scores over all horizons."""
         overall = self.table.query("horizon == 'all'").drop(columns="horizon").set_index("model")
-        counts = {"forecasts": int(self.scores["wis"].isel(model=0).count()), "origins": self.scores.sizes["origin"]}
-        return {"outcome": self.details["outcome"], "vintages": self.details["vintages"], **counts} | {
-            "scores": overall.dropna(axis="columns").to_dict("index")
-        }
+        return BacktestSummary(
+            outcome=self.details.outcome,
+            vintages=self.details.vintages,
+            forecasts=int(self.scores["wis"].isel(model=0).count()),
+            origins=self.scores.sizes["origin"],
+            scores=overall.dropna(axis="columns").to_dict("index"),
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each scored forecast of each model."""

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,18 +14,15 @@ from epicausal.errors import EpicausalError, unknown_name
 from epicausal.files import PathLike, atomic_folder
 from epicausal.panel.names import lookup
 from epicausal.reporting.comparison import text as comparison_text
-from epicausal.reporting.units import ENDS
+from epicausal.reporting.units import LIMITS
 from epicausal.results import storage
 from epicausal.results.estimate import Estimate
 from epicausal.spreadsheet import write_csv
+from epicausal.summaries.common import ENDS, UNKNOWN, Interval
+from epicausal.summaries.comparison import ComparisonSummary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_SHARED = (
-    "format_version", "version", "source", "credit", "period", "outcome", "method", "design", "acts_on", "scale",
-    "regions", "clusters", "command", "labels",
-)  # fmt: skip
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,7 +35,7 @@ class Comparison(Mapping[str, Estimate]):
     fitted: Mapping[str, Estimate]  # the combined one last. Each total averted is worked out when it is first asked for
     refused: Mapping[str, str]  # why a treatment has no estimate
     averages: Mapping[str, Uncertain]  # the average effects, with the directions of uncertainty that they share
-    _whole: dict[str, Estimate] = field(default_factory=dict)
+    _whole: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     def __getitem__(self, treatment: str) -> Estimate:
         return self._with_total(self._name(treatment))
@@ -53,6 +51,10 @@ class Comparison(Mapping[str, Estimate]):
         if name not in self._whole:
             self._whole[name] = with_total(self.fitted[name])
         return self._whole[name]
+
+    def with_figures(self, **changes: Any) -> Comparison:
+        """A copy with other values for some of each estimate's `figures`."""
+        return replace(self, fitted={name: each.with_figures(**changes) for name, each in self.fitted.items()})
 
     def __contains__(self, treatment: object) -> bool:
         return treatment in self._names
@@ -82,12 +84,10 @@ class Comparison(Mapping[str, Estimate]):
         """
         rows = []
         for name, figures in ((name, self.fitted[name].figures) for name in self):
-            row = {"treatment": name, **{end: figures["average"][end] for end in ENDS}}
-            for kind in (kind for kind in ("growth", "reproduction") if figures.get(kind)):
-                row |= {
-                    kind + limit: figures[kind][end] for end, limit in zip(ENDS, ("", "_lower", "_upper"), strict=True)
-                }
-            rows.append(row | {"range": np.ptp(figures["treatment_range"])})
+            row = {"treatment": name, **dict(zip(ENDS, figures.average.ends, strict=True))}
+            for kind, part in (("growth", figures.growth), ("reproduction", figures.reproduction)):
+                row |= zip([kind + limit for limit in LIMITS], part.ends, strict=True) if part else {}
+            rows.append(row | {"range": np.ptp(figures.treatment_range)})
         table = pd.DataFrame(rows).set_index("treatment").astype(float)
         return table.iloc[np.argsort((table["estimate"] * table["range"]).to_numpy(), kind="stable")].reset_index()
 
@@ -96,31 +96,43 @@ class Comparison(Mapping[str, Estimate]):
         """The estimates in the order of `ranking`, and then the combined one. They lack their totals averted."""
         return [self.fitted[name] for name in dict.fromkeys([*self.ranking["treatment"], [*self.fitted][-1]])]
 
-    def contrast(self, first: str, second: str) -> dict[str, float | None]:
+    def contrast(self, first: str, second: str) -> Interval:
         """The average effect of `first` less that of `second`, for one unit of each, with its 95% limits."""
         names = self._name(first), self._name(second)
         if names[0] == names[1]:
             raise EpicausalError(f"'{first}' and '{second}' have one estimate, so the data cannot tell them apart.")
         figures = [self.fitted[name].figures for name in names]
-        if figures[0]["horizon"] != figures[1]["horizon"] or any(
-            each["average"]["estimate"] is None for each in figures
-        ):
-            return dict.fromkeys(ENDS)
-        return dict(zip(ENDS, map(float, (self.averages[names[0]] - self.averages[names[1]]).interval()), strict=True))
+        if figures[0].horizon != figures[1].horizon or any(each.average.estimate is None for each in figures):
+            return UNKNOWN
+        return Interval.of((self.averages[names[0]] - self.averages[names[1]]).interval())
 
-    @property
-    def summary(self) -> dict[str, Any]:
+    @cached_property
+    def summary(self) -> ComparisonSummary:
+        """Each treatment's summary and the combined one, with their ranking and the sentences."""
         each, combined = {name: self.fitted[name].summary for name in self}, [*self.fitted.values()][-1].summary
-        summary = {
-            **{key: combined.get(key) for key in _SHARED},
-            "treatments": each,
-            "combined": combined,
-            "ranking": self.ranking["treatment"].tolist(),
-            "refused": dict(self.refused),
-            "notes": list(dict.fromkeys(note for one in (combined, *each.values()) for note in one["notes"])),
-        }
+        summary = ComparisonSummary(
+            format_version=combined.format_version,
+            version=combined.version,
+            source=combined.source,
+            credit=combined.credit,
+            period=combined.period,
+            outcome=combined.outcome,
+            method=combined.method,
+            design=combined.design,
+            acts_on=combined.acts_on,
+            scale=combined.scale,
+            regions=combined.regions,
+            clusters=combined.clusters,
+            command=combined.command,
+            labels=dict(combined.labels),
+            treatments=each,
+            combined=combined,
+            ranking=self.ranking["treatment"].tolist(),
+            refused=dict(self.refused),
+            notes=list(dict.fromkeys(note for one in (combined, *each.values()) for note in one.notes)),
+        )
         sentences = comparison_text.sentences(summary)
-        return {**summary, "headline": sentences[0], "sentences": sentences}
+        return summary.replace(headline=sentences[0], sentences=sentences)
 
     def __repr__(self) -> str:
         return comparison_text.text(self.summary)
@@ -153,7 +165,7 @@ class Comparison(Mapping[str, Estimate]):
             (scratch / "summary.json").write_text(
                 json.dumps(summary := self.summary, indent=2) + "\n", encoding="utf-8"
             )
-            titled_forest(comparison_text.members(summary), summary["headline"]).savefig(scratch / "effect.png")
+            titled_forest(comparison_text.members(summary), summary.headline).savefig(scratch / "effect.png")
             self.save(scratch / "result.nc")
 
     def save(self, path: PathLike) -> None:
@@ -173,7 +185,7 @@ class Comparison(Mapping[str, Estimate]):
         for number, member in enumerate(stored.details["members"]):
             groups = {name: stored.groups[name if name == "panel" else f"{name}{number}"] for name in member["groups"]}
             each = Estimate.from_stored(storage.Stored("estimate", groups, member["details"]))
-            name, (estimate, deviations) = each.figures["treatment"], map(np.array, member["average"])
+            name, (estimate, deviations) = each.figures.treatment, map(np.array, member["average"])
             estimates[name], averages[name] = (
                 each,
                 Uncertain(estimate, deviations, each.graph.freedom, each.graph.jackknife),

@@ -15,6 +15,7 @@ from epicausal.files import PathLike, atomic_folder
 from epicausal.reporting.graph.text import describe, edge_table, period_label
 from epicausal.results import storage
 from epicausal.spreadsheet import write_csv
+from epicausal.summaries.discovery import DiscoverySummary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +33,7 @@ class Discovery:
     """
 
     edges: xr.Dataset
-    summary: dict[str, Any]
+    summary: DiscoverySummary
 
     @property
     def B(self) -> xr.DataArray:
@@ -82,7 +83,7 @@ class Discovery:
         period = self._at(self._fitted.indexes["time"][-1] if time is None else time)["time"].values
         frame = self.to_frame()
         graph = nx.MultiDiGraph(time=period_label(period))
-        graph.add_nodes_from(self.summary["variables"])
+        graph.add_nodes_from(self.summary.variables)
         for edge in frame[frame["time"] == period].drop(columns="time").to_dict("records"):
             graph.add_edge(edge.pop("cause"), edge.pop("effect"), key=edge["lag"], **edge)
         return graph
@@ -98,7 +99,7 @@ class Discovery:
                 f"One figure holds {MOST_GRAPHS} graphs at most, not {len(times)}. Choose fewer times."
             )
         times = times or list(fitted[np.unique((len(fitted) * np.array([0.15, 0.5, 0.85])).astype(int))])
-        return graphs_figure([self._at(time) for time in times], signed=not self.summary["nonlinear"])
+        return graphs_figure([self._at(time) for time in times], signed=not self.summary.nonlinear)
 
     def plot_strengths(self) -> Figure:
         """The strongest edges' weights over time."""
@@ -126,7 +127,7 @@ class Discovery:
 
     @classmethod
     def from_stored(cls, stored: storage.Stored) -> Discovery:
-        return cls(stored.groups["edges"], dict(stored.details))
+        return cls(stored.groups["edges"], DiscoverySummary(**stored.details))
 
     def __repr__(self) -> str:
         return describe(self._fitted, self.summary)

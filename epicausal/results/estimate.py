@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, replace
+from functools import cached_property
 from io import StringIO
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ from epicausal.reporting.labels import relabelled
 from epicausal.results import storage
 from epicausal.results.migrations import estimate_of_version_1
 from epicausal.spreadsheet import write_csv
+from epicausal.summaries.estimate import CheckSummary, Figures, Summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -79,16 +81,28 @@ class Estimate(EstimateData):
         """The dynamic causal effect by period: the response at its first horizon."""
         return self.response.isel(horizon=0, drop=True)
 
-    @property
-    def summary(self) -> dict[str, Any]:
-        fields = ("name", "question", "status", "sentence", "caveat")
-        summary = {**self.figures, "checks": [{name: getattr(check, name) for name in fields} for check in self.checks]}
-        for check in summary["checks"]:
-            check["sentence"] = relabelled(summary.get("labels"), check["sentence"])
-        summary["combined"] = len(self.graph.raised) > 1
-        summary["switch"] = switch_of(self.panel[summary["treatment"]])
+    @cached_property
+    def summary(self) -> Summary:
+        """The figures, the checks and the sentences: what `summary.json` holds."""
+        figures = self.figures
+        checks = [
+            CheckSummary(
+                name=check.name,
+                question=check.question,
+                status=check.status,
+                sentence=relabelled(figures.labels, check.sentence),
+                caveat=check.caveat,
+            )
+            for check in self.checks
+        ]
+        summary = Summary(
+            **figures,
+            checks=checks,
+            combined=len(self.graph.raised) > 1,
+            switch=switch_of(self.panel[figures.treatment]),
+        )
         sentences = estimate_sentences.sentences(summary)
-        return {**summary, "headline": sentences[0], "sentences": sentences}
+        return summary.replace(headline=sentences[0], sentences=sentences)
 
     @property
     def view(self) -> EstimateView:
@@ -109,7 +123,7 @@ class Estimate(EstimateData):
 
     def _links(self, third: str) -> xr.DataArray:
         """The same-period weights averaged over a third of the study, and zero where the interval includes it."""
-        graph, span = self.graph, self.figures["trend"][third]
+        graph, span = self.graph, getattr(self.figures.trend, third)
         periods = pd.Index(graph.times).slice_indexer(span["start"], span["end"])
         weights = Uncertain(graph.weights, graph.deviations, graph.freedom, graph.jackknife)
         mean, lower, upper = weights[periods, 0, : len(graph.names)].linear(lambda each: each.mean(axis=-3)).interval()
@@ -136,8 +150,10 @@ class Estimate(EstimateData):
 
         if not any(check.name == "placebo" for check in self.checks):
             with workers(jobs, scheduler), one_thread():
-                self.checks = all_checks(self)
-            self.figures["command"] += " --checks"
+                checks = all_checks(self)
+            checked = replace(self.with_figures(command=f"{self.figures.command} --checks"), checks=checks)
+            # The one way in which a result changes: it becomes the one that `checks=True` gives.
+            object.__setattr__(self, "__dict__", vars(checked))
         return list(self.checks)
 
     def counterfactual(self, policy: Any = None, *, shift: int = 0, start: Any = None, end: Any = None) -> xr.Dataset:
@@ -152,17 +168,17 @@ class Estimate(EstimateData):
         from epicausal.estimation.level.tables import level_what_if
         from epicausal.model.series import filled
 
-        if self.figures["withheld"]:
-            raise EpicausalError(f"There is no counterfactual, since {self.figures['withheld']}.")
-        study = study_of(self.panel, replace(self.options, delay=self.figures["delay"]))[0]
+        if self.figures.withheld:
+            raise EpicausalError(f"There is no counterfactual, since {self.figures.withheld}.")
+        study = study_of(self.panel, replace(self.options, delay=self.figures.delay))[0]
         first, last = (position(study, time, "") for time in self.averted["time"].values[[0, -1]])
         if self.level and all(each is None for each in (policy, start, end)) and shift == 0:
             return self.averted.copy()
         first = first - study.delay * bool(self.level) if start is None else position(study, start, "start")
         last = last if end is None else position(study, end, "end")
         actual = {name: filled(study.columns[name]) for name in self.graph.raised}
-        if self.level and policy is None and shift == 0:
-            policy = self.figures["averted"]["reference"]
+        if self.level and self.figures.averted and policy is None and shift == 0:
+            policy = self.figures.averted.reference
         wanted = {name: np.nanmin(each) if policy is None and shift == 0 else policy for name, each in actual.items()}
         paths = {name: policy_path(self.panel, name, wanted[name], shift, first) for name in actual}
         if start is None:
@@ -248,7 +264,7 @@ class Estimate(EstimateData):
         return cls(
             options=Options(**details["options"]),
             graph=graph,
-            figures=details["figures"],
+            figures=Figures(**details["figures"]),
             depletion=details["depletion"],
             checks=[_restored_check(**check) for check in details["checks"]],
             level=tables["level"],

@@ -1,9 +1,8 @@
 """A forecast, with its nowcast, total, growth, flags and regimes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from epicausal.results import storage
 from epicausal.results.forecast_arrays import TOTAL, long, table_group
 from epicausal.results.migrations import migrated_forecast
 from epicausal.spreadsheet import write_csv
+from epicausal.summaries.forecast import ForecastDetails, ForecastSummary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,11 +56,11 @@ class Forecast:
     regimes: pd.DataFrame
     modes: pd.DataFrame
     edges: pd.DataFrame
-    details: Mapping[str, Any]
+    details: ForecastDetails
 
     @property
     def notes(self) -> list[str]:
-        return list(self.details["notes"])
+        return list(self.details.notes)
 
     @property
     def nowcast(self) -> pd.DataFrame:
@@ -77,7 +77,7 @@ class Forecast:
         """By region, fastest growth first: the latest value, the last horizon's forecast and direction, and growth."""
         latest = self.completed.sel(quantile=0.5, drop=True).swap_dims(horizon="time").drop_vars("horizon")
         values = latest.combine_first(self.history["observed"]).sel(region=self.history["region"])
-        return forecast_tables.outlook(self.quantiles, values, self.growth, self.details["period"])
+        return forecast_tables.outlook(self.quantiles, values, self.growth, self.details.period)
 
     @property
     def rounded_outlook(self) -> pd.DataFrame:
@@ -103,23 +103,25 @@ class Forecast:
         return list(dict.fromkeys([*self.attention, *largest]))
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> ForecastSummary:
         """The headline, in plain values."""
         outlook = self.outlook
-        return {
-            **{name: self.details[name] for name in ("outcome", "period", "scale")},
-            "method": self.details["options"]["method"],
-            "horizon": self.quantiles.sizes["horizon"],
-            "origin": show(self.history["time"].to_numpy()[-1]),
-            "regions": len(outlook),
-            "directions": {name: int(count) for name, count in outlook["direction"].value_counts().items()},
-            "regime": int(self.history["regime"][-1]),
-            "shifts": len(self.shifts),
-            "new_shifts": len(self.new_shifts),
-            "attention": self.attention,
-            "latest": self.details["latest"],
-            "incomplete": self.details["incomplete"],
-        }
+        return ForecastSummary(
+            outcome=self.details.outcome,
+            period=self.details.period,
+            scale=self.details.scale,
+            method=self.details.options.method,
+            horizon=self.quantiles.sizes["horizon"],
+            origin=show(self.history["time"].to_numpy()[-1]),
+            regions=len(outlook),
+            directions={name: int(count) for name, count in outlook["direction"].value_counts().items()},
+            regime=int(self.history["regime"][-1]),
+            shifts=len(self.shifts),
+            new_shifts=len(self.new_shifts),
+            attention=self.attention,
+            latest=self.details.latest,
+            incomplete=self.details.incomplete,
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """The columns region, time (the target period), horizon (1 is the next period), quantile and value."""
@@ -127,10 +129,10 @@ class Forecast:
 
     def to_hub(self, target: str = hub.TARGET) -> pd.DataFrame:
         """The model-output table of the FluSight, COVID-19 and RSV hubs."""
-        if self.details["period"] != "week" or self.history["time"].dtype.kind != "M":
+        if self.details.period != "week" or self.history["time"].dtype.kind != "M":
             raise EpicausalError("A hub file needs dated weekly data. Use --step week, or leave out --hub.")
         regions = pd.concat([long(self.quantiles), long(self.completed)])
-        return hub.model_output(regions, long(self.sums) if self.has_total else None, target, self.details["week_date"])
+        return hub.model_output(regions, long(self.sums) if self.has_total else None, target, self.details.week_date)
 
     def hub_notes(self) -> list[str]:
         """What the hub's table leaves out."""
@@ -229,7 +231,7 @@ class Forecast:
         # NetCDF keeps no type for an empty column of text.
         tables = {name: each.astype({key: str for key in TEXTS if key in each}) for name, each in tables.items()}
         arrays = {name: stored.groups[group]["value"] for group, name in ARRAYS.items()}
-        return Forecast(**arrays, **tables, history=stored.groups["history"], details=stored.details)
+        return Forecast(**arrays, **tables, history=stored.groups["history"], details=ForecastDetails(**stored.details))
 
     def write(self, folder: PathLike) -> None:
         """Write the tables as CSV, with forecast.png and forecast.nc: all of them, or none."""

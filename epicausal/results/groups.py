@@ -6,17 +6,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from math import hypot
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.files import PathLike, atomic_folder
-from epicausal.reporting.units import ENDS, Units
+from epicausal.reporting.units import Units
 from epicausal.results.comparison import Comparison
 from epicausal.results.estimate import Estimate
 from epicausal.results.load import load
 from epicausal.spreadsheet import write_csv
+from epicausal.summaries.common import UNKNOWN, Interval
+from epicausal.summaries.comparison import GroupsSummary
+from epicausal.summaries.estimate import Figures
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,15 +37,14 @@ class Estimates(Mapping[str, Result]):
 
     @classmethod
     def of(cls, by: str, found: Mapping[str, Result | str]) -> Estimates:
-        estimates = {group: each for group, each in found.items() if not isinstance(each, str)}
+        estimates = {
+            group: each.with_figures(group={by: group}) for group, each in found.items() if not isinstance(each, str)
+        }
         refused = {group: each for group, each in found.items() if isinstance(each, str)}
         if not estimates:
             raise EpicausalError(
                 f"No value of '{by}' gives an estimate. {next(iter(refused.values()), 'It is blank.')}"
             )
-        for group, result in estimates.items():
-            for each in result.fitted.values() if isinstance(result, Comparison) else [result]:
-                each.figures["group"] = {by: group}
         return cls(by, estimates, refused)
 
     def __getitem__(self, group: str) -> Result:
@@ -55,19 +57,15 @@ class Estimates(Mapping[str, Result]):
         return len(self.estimates)
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> GroupsSummary:
         groups = {group: each.summary for group, each in self.items()}
-        notes = [f"{self.by} = {group}: {note}" for group, each in groups.items() for note in each["notes"]]
-        return {
-            "by": self.by,
-            "groups": groups,
-            "contrasts": self._contrasts,
-            "refused": dict(self.refused),
-            "notes": notes,
-        }
+        notes = [f"{self.by} = {group}: {note}" for group, each in groups.items() for note in each.notes]
+        return GroupsSummary(
+            by=self.by, groups=groups, contrasts=self._contrasts, refused=dict(self.refused), notes=notes
+        )
 
     def __repr__(self) -> str:
-        answers = {group: each.summary["headline"] for group, each in self.items()}
+        answers = {group: each.summary.headline for group, each in self.items()}
         answers |= {group: f"No estimate. {reason}" for group, reason in self.refused.items()}
         blocks = [f"{self.by} = {group}\n{answer}" for group, answer in sorted(answers.items())]
         first = next(iter(self))
@@ -76,28 +74,26 @@ class Estimates(Mapping[str, Result]):
             blocks.append(f"The effect for {self.by} = {group} against {first}: {difference}.")
         return "\n\n".join(blocks)
 
-    def contrast(self, first: str, second: str) -> dict[str, float | None]:
+    def contrast(self, first: str, second: str) -> Interval:
         """The average effect in the group `first` less that in `second`, with its 95% limits.
 
         The two errors are taken as independent. Where the groups share regions and shocks, that errs on the wide side.
         """
         one, other = (self._figures(group) for group in (first, second))
-        averages = one["average"], other["average"]
-        if any(one[key] != other[key] for key in ("horizon", "scale", "acts_on")) or any(
-            each["estimate"] is None for each in averages
-        ):
-            return dict.fromkeys(ENDS)
-        gap = averages[0]["estimate"] - averages[1]["estimate"]
-        reach = hypot(*((each["upper"] - each["lower"]) / 2 for each in averages))
-        return dict(zip(ENDS, (gap, gap - reach, gap + reach), strict=True))
+        alike = (one.horizon, one.scale, one.acts_on) == (other.horizon, other.scale, other.acts_on)
+        if not alike or one.average.estimate is None or other.average.estimate is None:
+            return UNKNOWN
+        gap = one.average.estimate - other.average.estimate
+        reach = hypot(*((upper - lower) / 2 for _, lower, upper in (one.average.ends, other.average.ends)))
+        return Interval.of((gap, gap - reach, gap + reach))
 
     @property
-    def _contrasts(self) -> dict[str, dict[str, float | None]]:
+    def _contrasts(self) -> dict[str, Interval]:
         """Each group against the first."""
         first, *others = self
         return {group: self.contrast(group, first) for group in others}
 
-    def _figures(self, group: str) -> dict[str, Any]:
+    def _figures(self, group: str) -> Figures:
         return self._overall(group).figures
 
     def _overall(self, group: str) -> Estimate:

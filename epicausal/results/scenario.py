@@ -14,6 +14,8 @@ from epicausal.results import storage
 from epicausal.results.forecast import Forecast
 from epicausal.results.forecast_arrays import long, table_group
 from epicausal.spreadsheet import write_csv
+from epicausal.summaries.common import Interval
+from epicausal.summaries.forecast import ScenarioDetails, ScenarioSummary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,20 +32,30 @@ class Scenario(Forecast):
     effect: by time, the change in the log of the total with its 95% limits; on a linear scale, the mean change.
     """
 
+    details: ScenarioDetails
     changed: xr.DataArray
     changed_sums: xr.DataArray
     effect: pd.DataFrame
 
     @classmethod
     def beside(cls, forecast: Forecast, **parts: Any) -> Scenario:
-        return cls(**{each.name: getattr(forecast, each.name) for each in fields(Forecast)}, **parts)
+        return cls(**{each.name: getattr(forecast, each.name) for each in fields(Forecast)} | parts)
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> ScenarioSummary:  # type: ignore[override]
         """`effect` is that of the last period, and `difference` what the change adds over all regions and periods."""
-        kept = ("outcome", "period", "changes", "start", "changed_regions", "difference", "caveats")
-        effect = {end: float(value) for end, value in self.effect.iloc[-1].drop("time").items()}
-        return {**{name: self.details[name] for name in kept}, "horizon": len(self.effect), "effect": effect}
+        details, effect = self.details, Interval.of(self.effect.iloc[-1].drop("time"))
+        return ScenarioSummary(
+            outcome=details.outcome,
+            period=details.period,
+            changes=details.changes,
+            start=details.start,
+            changed_regions=details.changed_regions,
+            difference=details.difference,
+            caveats=details.caveats,
+            horizon=len(self.effect),
+            effect=effect,
+        )
 
     @property
     def total(self) -> pd.DataFrame:
@@ -103,7 +115,9 @@ class Scenario(Forecast):
     def from_stored(cls, stored: storage.Stored) -> Scenario:
         arrays = {name: stored.groups[name]["value"] for name in ("changed", "changed_sums")}
         effect = stored.groups["effect"].to_dataframe().reset_index(drop=True)
-        return cls.beside(Forecast.from_stored(stored), **arrays, effect=effect)
+        return cls.beside(
+            Forecast.from_stored(stored), **arrays, effect=effect, details=ScenarioDetails(**stored.details)
+        )
 
     def write(self, folder: PathLike) -> None:
         """Write scenario.csv, with the total as a region, scenario.png and scenario.nc: all of them, or none."""

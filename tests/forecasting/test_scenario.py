@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,7 +108,7 @@ def test_the_command_reads_a_saved_estimate(estimate, imposed, tmp_path):
 
 
 def test_an_estimate_without_a_size_gives_no_scenario(estimate):
-    withheld = replace(estimate, figures=estimate.figures | {"withheld": "the outcome moved first"})
+    withheld = estimate.with_figures(withheld="the outcome moved first")
     with pytest.raises(ec.EpicausalError, match="has no size: the outcome moved first"):
         ec.scenario(withheld, {"policy": 1})
 

@@ -66,7 +66,7 @@ def test_long_labels_and_many_failures_still_fit_page_one(result, tmp_path):
 
 def test_advice_fits_the_study(rollout, national):
     alone = COMPARISON.judged(True, "There is no comparison group.", pd.DataFrame(), "there is no comparison group")
-    series = replace(rollout, figures=rollout.figures | {"design": "before-after"}, checks=[alone])
+    series = replace(rollout.with_figures(design="before-after"), checks=[alone])
     assert "or a control series" in " ".join(repr(series).split())
     assert "mobility" not in json.dumps(series.summary["sentences"])
     assert "control series" not in " ".join(repr(national).split())
@@ -83,8 +83,8 @@ def test_advice_fits_the_study(rollout, national):
     ],
 )
 def test_estimates_are_named_by_what_differs(result, changes, names):
-    summary = result.summary | {"command": "epicausal estimate a.csv --regions 0-2m"}
-    assert [title(each) for each in differences([summary, summary | changes])] == names
+    summary = result.summary.replace(command="epicausal estimate a.csv --regions 0-2m")
+    assert [title(each) for each in differences([summary, summary.replace(**changes)])] == names
 
 
 def test_groups_have_one_report_from_their_folder(panel, tmp_path):

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from epicausal.reporting.comparison import text as comparison
 from epicausal.reporting.estimate import briefing
 from epicausal.reporting.estimate import sentences as words
-from epicausal.reporting.units import Units, amount, sign
+from epicausal.reporting.units import Units, amount
+from epicausal.summaries.common import Interval
+from epicausal.summaries.estimate import Summary
 
 SPAN = {"start": "2021-01-04", "end": "2021-06-28"}
 CAVEATS = {"timing": "the timing decides it", "concurrent": "other measures changed", "fit": "the model fits badly"}
@@ -19,20 +21,21 @@ intervals = st.builds(lambda middle, reach: interval(middle, abs(reach)), number
 
 
 def interval(estimate, reach):
-    return {"estimate": estimate, "lower": estimate - reach, "upper": estimate + reach}
+    return Interval.of((estimate, estimate - reach, estimate + reach))
 
 
 def summary(failed=(), **changes):
     parts = {"behaviour": interval(0.3, 0.1), "transmission": interval(0.0, 0.1), "direct": interval(0.1, 0.05)}
     thirds = {"early": interval(-0.9, 0.1) | SPAN, "late": interval(-0.5, 0.1) | SPAN}
-    return {
+    usual = {
         "treatment": "policy",
         "outcome": "cases",
         "mediators": ["mobility"],
         "design": "cross-region",
         "scale": "log",
         "acts_on": "growth",
-        **dict.fromkeys(("per", "withheld", "growth", "reproduction", "reporting_delay", "credit")),
+        **dict.fromkeys(("per", "withheld", "growth", "reproduction", "reporting_delay", "credit", "level", "switch")),
+        "combined": False,
         "method": "basis",
         "held": [],
         "period": "week",
@@ -50,7 +53,8 @@ def summary(failed=(), **changes):
             {"name": name, "status": "fail" if name in failed else "pass", "caveat": caveat * (name in failed)}
             for name, caveat in CAVEATS.items()
         ],
-    } | changes
+    }
+    return Summary(**usual | changes)
 
 
 def total(limits):
@@ -60,7 +64,7 @@ def total(limits):
 @st.composite
 def summaries(draw):
     early, late, change = draw(intervals), draw(intervals), draw(intervals)
-    verdicts = ["weakening", "strengthening"] if sign(change) and (sign(early) or sign(late)) else ["no clear change"]
+    verdicts = ["weakening", "strengthening"] if change.sign and (early.sign or late.sign) else ["no clear change"]
     averted = {end: 1e6 * value for end, value in draw(intervals).items()}
     trend = {
         "early": early | SPAN,
@@ -100,7 +104,7 @@ def test_sentences_never_contradict_the_intervals_or_the_checks(summary):
     assert all(caveat in headline for caveat in list(failed.values())[:2])
     assert ("1 more check failed" in headline) == (len(failed) == 3)
 
-    directions = {sign(summary[part]) for part in ("direct", "indirect")}
+    directions = {summary[part].sign for part in ("direct", "indirect")}
     assert "fall of" not in routes or -1 in directions
     assert "rise of" not in routes or 1 in directions
     assert "the effect is wearing off" not in trend.lower() or summary["trend"]["verdict"] == "weakening"
@@ -138,7 +142,7 @@ def test_the_dose_is_readable_and_named(limits, dose, rise):
 def test_a_rate_keeps_its_unit_beside_its_number():
     rate = summary(scale="linear", per=1e5, average=interval(-12, 2) | SPAN)
     assert "a fall of 12 cases per 100,000 people a week (95% interval 10 to 14)" in words.headline(rate)
-    assert "a rise of over 8 cases per 100,000" in words.headline(rate | {"average": interval(-12, 20) | SPAN})
+    assert "a rise of over 8 cases per 100,000" in words.headline(rate.replace(average=interval(-12, 20) | SPAN))
 
 
 def test_a_total_in_brief_keeps_its_caution():

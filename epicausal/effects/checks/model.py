@@ -1,15 +1,14 @@
 """Whether a change of growth and a change of level lead to the same conclusion."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from epicausal.effects.checks.charts import Variants
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.uncertain import Uncertain
 from epicausal.model.acts_on import Choice
+from epicausal.summaries.common import Interval
 
 MODEL = Definition(
     "model",
@@ -28,12 +27,11 @@ class Alternative:
     suited: Choice  # the model that the data call for
 
 
-def run(reported: Sequence[float | None], other: Alternative) -> Check:
-    """`reported` is the estimate with its limits. The two must agree, unless the data clearly call for this model."""
-    _, lower, upper = ends = np.array(reported, float)
-    own, theirs = int(lower > 0) - int(upper < 0), other.average.sign
+def run(reported: Interval, other: Alternative) -> Check:
+    """The two must agree, unless the data clearly call for this model."""
+    own, theirs = reported.sign, other.average.sign
     rows = [
-        ("as reported", *ends, own),
+        ("as reported", *reported.ends, own),
         (f"a change of {other.acts_on}", *map(float, other.average.interval()), theirs),
     ]
     table = pd.DataFrame(rows, columns=["variant", "estimate", "lower", "upper", "sign"])

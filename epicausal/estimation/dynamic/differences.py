@@ -10,7 +10,8 @@ from epicausal.effects.finding import Finding
 from epicausal.effects.uncertain import LEVEL, Uncertain
 from epicausal.estimation.summary import interval
 from epicausal.model.places import IS
-from epicausal.reporting.units import ENDS
+from epicausal.summaries.common import ENDS, Interval
+from epicausal.summaries.estimate import Dose, RegionsDiffer
 
 FIGURES = ("spillover", "everywhere", "modifiers", "regions_differ", "dose", "mediator_noise")
 # "Most of the gain" is this share of the highest dose's effect.
@@ -33,7 +34,7 @@ def differences(finding: Finding, modifiers: tuple[str, ...]) -> tuple[dict[str,
         }
     if system.design.learned:
         regional = by_region(finding, traits)
-        figures["regions_differ"] = {"spread": regional.spread, "p": regional.chance}
+        figures["regions_differ"] = RegionsDiffer(spread=regional.spread, p=regional.chance)
         tables["by_region"] = _table("region", study.regions, regional.effects)
     if system.design.learned and system.settings.growth and study.mediators:
         figures["mediator_noise"] = {name: system.fits[name].measurement.share for name in system.order}
@@ -41,15 +42,15 @@ def differences(finding: Finding, modifiers: tuple[str, ...]) -> tuple[dict[str,
         levels, effects = curve.doses + np.nanmin(finding.treatment), curve.effects
         gained = np.maximum.accumulate(effects.estimate / (float(effects.estimate[-1]) or 1.0))
         most = float(np.interp(MOST, gained, levels)) if effects[-1].sign else None
-        figures["dose"] = {"bent": curve.bent, "most_by": most}
+        figures["dose"] = Dose(bent=curve.bent, most_by=most)
         tables["dose_curve"] = _table("dose", levels, effects.interval())
     return figures, tables
 
 
-def _among(value: Uncertain, tried: int) -> dict[str, float]:
+def _among(value: Uncertain, tried: int) -> Interval:
     """An interval so wide that all those `tried` hold together (Šidák 1967)."""
     reach = value.quantile((1 + LEVEL ** (1 / tried)) / 2) * value.error
-    return dict(zip(ENDS, (float(value.estimate + side * reach) for side in (0, -1, 1)), strict=True))
+    return Interval.of(value.estimate + side * reach for side in (0, -1, 1))
 
 
 def _table(dim: str, labels: Any, values: Any) -> xr.Dataset:

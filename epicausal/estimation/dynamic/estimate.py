@@ -49,7 +49,7 @@ def _estimate(analysis: Analysis, name: str, command: str) -> EstimateData:
     panel, review = analysis.panel, analysis.reviews[name]
     study, graph, response = review.study, review.finding.graph, review.finding.response
     checks = analysis.checks(name)
-    figures = summarise(panel, analysis.options, review.finding, checks, analysis.notes)
+    figures = summarise(panel, analysis.options, review.finding, checks, analysis.notes, command)
     more, tables = differences(review.finding, analysis.options.modifiers or ())
     result = EstimateData(
         panel=panel,
@@ -58,7 +58,7 @@ def _estimate(analysis: Analysis, name: str, command: str) -> EstimateData:
         response=response_dataset(study, graph, response),
         projection=projection_dataset(study, graph, response, review.period),
         averted=xr.Dataset(),
-        figures=figures | more | {"command": command},
+        figures=figures.replace(**more),
         depletion=None,
         checks=checks,
         differences=tables,

@@ -18,5 +18,5 @@ def with_total[E: EstimateData](result: E, averted: xr.Dataset | None = None) ->
         with one_thread():
             study = study_of(result.panel, result.options)[0]
             averted = lifted(result.panel, study, result.graph, result.response["supported"].values)
-    total = averted_figures(averted, result.figures["treatment_range"][0])
-    return withhold_total(replace(result, averted=averted, figures=result.figures | {"averted": total}))
+    total = averted_figures(averted, result.figures.treatment_range[0])
+    return withhold_total(replace(result.with_figures(averted=total), averted=averted))

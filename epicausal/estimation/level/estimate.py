@@ -1,7 +1,6 @@
 """A panel to an estimate by a level design."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -14,11 +13,12 @@ from epicausal.estimation.level import tables as level_tables
 from epicausal.estimation.level.data import LevelData
 from epicausal.estimation.options import Options
 from epicausal.estimation.record import EstimateData
-from epicausal.estimation.summary import averted_figures, interval, panel_figures, response_figures
+from epicausal.estimation.summary import averted_figures, interval, mean_effects, panel_figures, trend_figures
 from epicausal.estimation.withhold import withhold
 from epicausal.fit.level.evaluate import Method, evaluate
 from epicausal.panel import notes
-from epicausal.reporting.units import ENDS
+from epicausal.summaries.common import Interval
+from epicausal.summaries.estimate import Averted, Figures, LevelDesign, Rows
 
 PEOPLE = 100_000
 
@@ -52,11 +52,6 @@ def estimate_level(panel: xr.Dataset, options: Options, data: LevelData, checks:
         "expected": level_tables.expected_table(evaluation, impact, first),
         "cohorts": level_tables.cohort_table(evaluation),
     }
-    figures = _figures(panel, options, evaluation) | {
-        "averted": _averted(panel, evaluation, averted, reference),
-        "notes": [*notes(panel), *data.notes, *_notes(options, evaluation)],
-        "command": command,
-    }
     result = EstimateData(
         panel=panel,
         options=options,
@@ -64,7 +59,9 @@ def estimate_level(panel: xr.Dataset, options: Options, data: LevelData, checks:
         response=response_dataset(study, fit.graph, response),
         projection=projection_dataset(study, fit.graph, response, evaluation.period),
         averted=averted,
-        figures=figures,
+        figures=_figures(
+            panel, options, evaluation, _averted(panel, evaluation, averted, reference), data.notes, command
+        ),
         depletion=None,
         checks=run_level_checks(evaluation, checks, options.seed),
         level={name: table for name, table in tables.items() if table is not None},
@@ -72,54 +69,64 @@ def estimate_level(panel: xr.Dataset, options: Options, data: LevelData, checks:
     return withhold(result)
 
 
-def _figures(panel: xr.Dataset, options: Options, evaluation: Evaluation) -> dict[str, Any]:
+def _figures(
+    panel: xr.Dataset, options: Options, evaluation: Evaluation, averted: Averted, log: list[str], command: str
+) -> Figures:
     study, fit, response = evaluation.study, evaluation.fit, evaluation.response
     treatment, present = study.columns[evaluation.treatment], fit.used.any(axis=1)
     counted = np.where(fit.mass > 0, 1.0, np.nan)[:, None]
-    figures = response_figures(
+    average, direct, indirect = mean_effects(fit.graph, response, evaluation.parts)
+    trend = trend_figures(
         fit.graph, replace(response, values=response.values.linear(lambda each: each * counted)), single=False
     )
-    for place, name in enumerate(("average", "direct", "indirect")):
-        figures[name] |= interval(evaluation.parts[place])
     if fit.programme.constant:
-        figures["trend"] |= {"verdict": "no clear change", "detectable": None}
-    return {
+        trend = trend.replace(verdict="no clear change", detectable=None)
+    return Figures(
         **panel_figures(panel, study.outcome),
-        "treatment": evaluation.treatment,
-        "held": [],
-        "mediators": [study.mediators[place] for place in fit.order],
-        "unsettled_order": _unsettled(evaluation),
-        "covariates": list(study.covariates),
-        "signals": [],
-        "method": options.method,
-        "design": "before-after" if fit.design == "series" else "cross-region",
-        "acts_on": "level",
-        "scale": study.scale,
-        "delay": study.delay,
-        "lags": 0,
-        "horizon": study.delay,
-        "regions": int(present.sum()),
-        "clusters": len(np.unique(fit.clusters[present])),
-        "uncertainty_from": fit.errors_from,
-        "rows": {"fitted": int(fit.used.sum()), "dropped": int(fit.used.size - fit.used.sum())},
-        "treatment_range": [float(np.nanmin(treatment)), float(np.nanmax(treatment))],
-        "feedback": [],
-        "withheld": None,
-        **figures,
-        "overall": interval(evaluation.overall),
-        "course": options.course,
-        **dict.fromkeys(("growth", "reproduction", "reporting_delay", "generation_time")),
-        "level": {
-            "design": fit.design,
-            "treated_regions": int((fit.used & fit.programme.treated).any(axis=1).sum()),
-            "controls": list(evaluation.controls),
-            "phase_in": fit.programme.phase_in,
-            "weights": options.weights,
-            "course": options.course,
-            "seasons": fit.design == "series" and fit.programme.year >= 2,
-            "error_before": _error_before(evaluation),
-        },
-    }
+        treatment=evaluation.treatment,
+        held=[],
+        mediators=[study.mediators[place] for place in fit.order],
+        unsettled_order=_unsettled(evaluation),
+        covariates=list(study.covariates),
+        signals=[],
+        method=options.method,
+        design="before-after" if fit.design == "series" else "cross-region",
+        acts_on="level",
+        scale=study.scale,
+        delay=study.delay,
+        lags=0,
+        horizon=study.delay,
+        regions=int(present.sum()),
+        clusters=len(np.unique(fit.clusters[present])),
+        uncertainty_from=fit.errors_from,
+        rows=Rows(fitted=int(fit.used.sum()), dropped=int(fit.used.size - fit.used.sum())),
+        treatment_range=[float(np.nanmin(treatment)), float(np.nanmax(treatment))],
+        feedback=[],
+        withheld=None,
+        average=average,
+        direct=direct,
+        indirect=indirect,
+        trend=trend,
+        overall=interval(evaluation.overall),
+        course=options.course,
+        growth=None,
+        reproduction=None,
+        reporting_delay=None,
+        generation_time=None,
+        level=LevelDesign(
+            design=fit.design,
+            treated_regions=int((fit.used & fit.programme.treated).any(axis=1).sum()),
+            controls=list(evaluation.controls),
+            phase_in=fit.programme.phase_in,
+            weights=options.weights,
+            course=options.course,
+            seasons=fit.design == "series" and fit.programme.year >= 2,
+            error_before=_error_before(evaluation),
+        ),
+        averted=averted,
+        notes=[*notes(panel), *log, *_notes(options, evaluation)],
+        command=command,
+    )
 
 
 def _error_before(evaluation: Evaluation) -> float | None:
@@ -131,24 +138,23 @@ def _error_before(evaluation: Evaluation) -> float | None:
     return float(np.sqrt(np.nanmean(gaps**2))) if np.isfinite(gaps).any() else None
 
 
-def _averted(panel: xr.Dataset, evaluation: Evaluation, averted: xr.Dataset, reference: float) -> dict[str, Any]:
+def _averted(panel: xr.Dataset, evaluation: Evaluation, averted: xr.Dataset, reference: float) -> Averted:
     """The total, and the same for each 100,000 people in the regions that had the policy."""
     study, fit, figures = evaluation.study, evaluation.fit, averted_figures(averted, reference)
     acted = (fit.programme.in_force & fit.supported).any(axis=1) & np.isfinite(averted["observed"].values).any(axis=1)
-    figures["observed"] = float(averted["observed"][acted].sum())
+    observed = float(averted["observed"][acted].sum())
     people = np.nan
     if study.population is not None and not panel[study.outcome].attrs.get("per"):
         sizes = np.exp(fit.programme.offset[:, fit.supported]).mean(axis=1) if fit.programme.log else study.population
         people = np.where(np.isnan(study.population), np.nan, sizes)[acted].sum()
-    return figures | {
-        "per_100000": {end: figures[end] * PEOPLE / float(people) for end in ENDS} if people > 0 else None
-    }
+    per_head = Interval.of(end * PEOPLE / float(people) for end in figures.ends) if people > 0 else None
+    return figures.replace(observed=observed, per_100000=per_head)
 
 
-def _unsettled(evaluation: Evaluation) -> list[tuple[str, str]]:
+def _unsettled(evaluation: Evaluation) -> list[list[str]]:
     names, fit = evaluation.study.mediators, evaluation.fit
     pairs = [(a, b) for place, a in enumerate(fit.order) for b in fit.order[place + 1 :]]
-    return [(names[a], names[b]) for a, b in pairs if not fit.settled[a, b]]
+    return [[names[a], names[b]] for a, b in pairs if not fit.settled[a, b]]
 
 
 def _notes(options: Options, evaluation: Evaluation) -> list[str]:

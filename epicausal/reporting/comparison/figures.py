@@ -10,13 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from epicausal.reporting.comparison.text import Named, caption, is_combined
+from epicausal.reporting.comparison.text import Named, caption
 from epicausal.reporting.estimate import sentences as words
 from epicausal.reporting.estimate.drawing import by_row, effect_limits, effect_ticks, ribbon
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import capital, policy_of
 from epicausal.reporting.style import BLUE, INK, ORANGE, headed, label, new_figure, shaded_rows, styled, time_axis
-from epicausal.reporting.units import ENDS, Summary, Units, sign
+from epicausal.reporting.units import Units
+from epicausal.summaries.estimate import Summary
 
 MARKERS = {
     "Clear": (BLUE, BLUE),
@@ -46,7 +47,7 @@ def forest(named: Named, ax: Axes, rows: Sequence[str] = (), beside: Sequence[Su
             continue
         (middle, lower, upper), (colour, face) = shown, MARKERS[_verdict(named[title])]
         ax.plot([lower, upper], [row, row], color=colour, linewidth=1.4)
-        ax.plot(middle, row, "D" if is_combined(named[title]) else "o", color=colour, mfc=face, markersize=5.5)
+        ax.plot(middle, row, "D" if named[title].combined else "o", color=colour, mfc=face, markersize=5.5)
         if upper > limits[1]:
             ax.plot(limits[1], row, ">", color=colour, markersize=4, clip_on=False)
     by_row(ax, map(capital, rows), limits, lines=2)
@@ -67,7 +68,7 @@ def forests(panels: Sequence[tuple[str, Named]], width: float) -> Figure:
     figure = new_figure(width, 1.25 + ROW * len(rows))
     axes = figure.subplots(1, len(panels), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     estimates = [each for _, named in panels for each in named.values()]
-    one_scale = all(each["scale"] == "log" for each in estimates)
+    one_scale = all(each.scale == "log" for each in estimates)
     for ax, (title, named) in zip(axes, panels, strict=True):
         forest(named, styled(ax), rows, estimates * one_scale)
         if len(panels) > 1:
@@ -76,7 +77,7 @@ def forests(panels: Sequence[tuple[str, Named]], width: float) -> Figure:
     if len(panels) == 1:
         cells = [Units.of(each) for each in panels[0][1].values()]
         numbers = [
-            replace(units, unit="").cell(each["average"]) for units, each in zip(cells, named.values(), strict=True)
+            replace(units, unit="").cell(each.average) for units, each in zip(cells, named.values(), strict=True)
         ]
         beside = axes[0].secondary_yaxis("right")
         beside.set_yticks(range(len(rows)), [label(each, 28) for each in numbers], fontsize=8.5)
@@ -96,9 +97,9 @@ def titled_forest(named: Named, headline: str) -> Figure:
 def timeline(views: Sequence[EstimateView], ax: Axes) -> None:
     """When each measure was in force: its mean over the regions, as a share of its range."""
     rows, whole = {}, True
-    for view in (view for view in views if not is_combined(view.summary)):
-        lowest, highest = view.summary["treatment_range"]
-        mean = view.panel[view.summary["treatment"]].transpose("region", "time").to_pandas().mean()
+    for view in (view for view in views if not view.summary.combined):
+        lowest, highest = view.summary.treatment_range
+        mean = view.panel[view.summary.treatment].transpose("region", "time").to_pandas().mean()
         rows[policy_of(view.summary)] = (mean - lowest) / (highest - lowest)
         whole &= (lowest, highest) == (0, 1)
     table = pd.DataFrame(rows).T.iloc[::-1]
@@ -141,13 +142,13 @@ _KEY = {"fontsize": 8.5, "frameon": False, "handletextpad": 0.4, "columnspacing"
 
 def _shown(summary: Summary) -> list[float]:
     """The average effect and its limits, or nothing if it has no size."""
-    units, average = Units.of(summary), summary["average"]
-    return [units.shown(average[end]) for end in ENDS] if units.known(average) else []
+    units, average = Units.of(summary), summary.average
+    return [*map(units.shown, average.ends)] if units.known(average) else []
 
 
 def _verdict(summary: Summary) -> str:
     clear, doubtful, unclear = MARKERS
-    return unclear if not sign(summary["average"]) else clear if words.shows_cause(summary) else doubtful
+    return unclear if not summary.average.sign else clear if words.shows_cause(summary) else doubtful
 
 
 def _marks(estimates: Iterable[Summary]) -> list[Line2D]:

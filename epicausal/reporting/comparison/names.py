@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from epicausal.reporting.labels import outcome_of, policy_of
-from epicausal.reporting.units import Summary
+from epicausal.summaries.estimate import Summary
 
 _ASPECTS: dict[str, Callable[[Summary], str]] = {
     "measure": policy_of,
-    "group": lambda each: ", ".join(map(str, (each.get("group") or {}).values())),
+    "group": lambda each: ", ".join(map(str, (each.group or {}).values())),
     "outcome": outcome_of,
-    "method": lambda each: f"method {each['method']}",
-    "data": lambda each: str(each["source"] or ""),
+    "method": lambda each: f"method {each.method}",
+    "data": lambda each: each.source or "",
 }
 _NAMED_ELSEWHERE = ("--treatment", "--outcome", "--method", "--label", "--by")
 
@@ -35,7 +35,7 @@ def differences(summaries: Sequence[Summary]) -> list[dict[str, str]]:
     if tied():
         add("options", _own_options(summaries))
     if tied():
-        add("design", [each["design"] for each in summaries])
+        add("design", [each.design for each in summaries])
     if tied():
         seen: Counter[tuple[str, ...]] = Counter()
         for each in found:
@@ -51,7 +51,7 @@ def title(aspects: dict[str, str], without: str = "") -> str:
 
 
 def _own_options(summaries: Sequence[Summary]) -> list[str]:
-    options = [_options(each["command"]) for each in summaries]
+    options = [_options(each.command) for each in summaries]
     own = [[option for option in each if not all(option in other for other in options)] for each in options]
     return [", ".join(each) or "default options" for each in own]
 

@@ -33,7 +33,8 @@ from epicausal.reporting.estimate.sections import regions
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import capital, joined, outcome_of, policy_of, rate_of
 from epicausal.reporting.methods import source
-from epicausal.reporting.units import ENDS, Summary
+from epicausal.summaries.common import ENDS
+from epicausal.summaries.estimate import CheckSummary, Summary
 
 type Views = Mapping[str, EstimateView]
 
@@ -51,7 +52,7 @@ def document(views: Sequence[EstimateView], refusals: Sequence[str] = ()) -> Doc
     for view, apart in zip(views, aspects, strict=True):
         outcome = outcome_of(view.summary) if view.units.log else rate_of(view.summary)
         row = title(apart, without="outcome") or policy_of(view.summary)
-        panels.setdefault((outcome, view.summary["scale"]), {})[row] = view
+        panels.setdefault((outcome, view.summary.scale), {})[row] = view
     by_outcome = [(outcome, each) for (outcome, _), each in panels.items()]
 
     every, forests = _summaries(named), _forests(by_outcome)
@@ -88,12 +89,12 @@ def _question(summaries: Sequence[Summary]) -> str:
 
 def _answers(named: Views, by_outcome: Sequence[tuple[str, Views]]) -> list[Block]:
     every = _summaries(named)
-    if len(named) <= FEW and not any(each["held"] for each in every.values()):
-        return [Entry(capital(name), each["headline"]) for name, each in every.items()]
+    if len(named) <= FEW and not any(each.held for each in every.values()):
+        return [Entry(capital(name), each.headline) for name, each in every.items()]
     answers = []
     for _, views in by_outcome:
-        single = {name: each for name, each in _summaries(views).items() if not text.is_combined(each)}
-        together = [view.summary for view in views.values() if text.is_combined(view.summary)]
+        single = {name: each for name, each in _summaries(views).items() if not each.combined}
+        together = [view.summary for view in views.values() if view.summary.combined]
         answers.append(text.answer(single or _summaries(views), together[0] if single and len(together) == 1 else None))
     # What holds for every outcome is said once, at the end.
     if len(answers) > 1 and all(answer.endswith(text.ALONE) for answer in answers):
@@ -111,7 +112,7 @@ def _forests(by_outcome: Sequence[tuple[str, Views]]) -> list[Block]:
             kept = rows[top : top + MOST_ROWS]
             shown = [(outcome, {row: named[row] for row in kept if row in named}) for outcome, named in panels]
             about = f"{text.caption([each for _, named in panels for each in named.values()])}, with 95% intervals."
-            held = any(each["held"] for _, named in panels for each in named.values())
+            held = any(each.held for _, named in panels for each in named.values())
             about += " Each measure is shown with the others held as they were." * held
             about += " The appendix has the rest." * (
                 not found and (len(rows) > MOST_ROWS or len(by_outcome) > MOST_PANELS)
@@ -128,9 +129,15 @@ def _tables(by_outcome: Sequence[tuple[str, Views]]) -> list[Block]:
 
 def _numbers(named: Views) -> pd.DataFrame:
     rows = [
-        {"name": name, **{key: each[key] for key in ("treatment", "outcome", "method", "horizon")}}
-        | {end: each["average"][end] for end in ENDS}
-        | {"unit": f"{each['scale']} scale, for one unit of the policy", "failed": " ".join(words.failures(each))}
+        {
+            "name": name,
+            "treatment": each.treatment,
+            "outcome": each.outcome,
+            "method": each.method,
+            "horizon": each.horizon,
+        }
+        | dict(zip(ENDS, each.average.ends, strict=True))
+        | {"unit": f"{each.scale} scale, for one unit of the policy", "failed": " ".join(words.failures(each))}
         for name, each in _summaries(named).items()
     ]
     return pd.DataFrame(rows)
@@ -138,7 +145,7 @@ def _numbers(named: Views) -> pd.DataFrame:
 
 def _timeline(views: Sequence[EstimateView]) -> list[Block]:
     """Only for several measures in the same regions and periods."""
-    measures = {view.summary["treatment"] for view in views if not text.is_combined(view.summary)}
+    measures = {view.summary.treatment for view in views if not view.summary.combined}
     if len(measures) < 2 or not all(_same_places(view, views[0]) for view in views):
         return []
     about = "Each measure over time. Those that came and went together are hard to tell apart."
@@ -163,37 +170,35 @@ def _curves(named: Views, by_outcome: Sequence[tuple[str, Views]]) -> list[Block
 def _details(summary: Summary) -> str:
     facts = [f"{label}: {value.removesuffix('.')}." for label, value in briefing.facts(summary).items()]
     hedge = ["Taken at face value:"] * bool(facts and words.flawed(summary))
-    return " ".join([summary["headline"], *hedge, *facts])
+    return " ".join([summary.headline, *hedge, *facts])
 
 
 def _checks(named: text.Named) -> list[Block]:
     """A line for each check, and one more for each failure."""
-    found: dict[str, dict[str, Summary]] = {}
+    found: dict[str, dict[str, CheckSummary]] = {}
     for name, summary in named.items():
-        for check in summary["checks"]:
-            found.setdefault(check["question"], {})[name] = check
+        for check in summary.checks:
+            found.setdefault(check.question, {})[name] = check
     failed, others = [], []
     for question, checks in found.items():
         reasons: dict[str, list[str]] = {}
         for name, check in checks.items():
-            if check["status"] == "fail":
-                reasons.setdefault(check["sentence"], []).append(name)
+            if check.status == "fail":
+                reasons.setdefault(check.sentence, []).append(name)
         failed += [Entry(question, f"For {joined(names)}: {reason}", "fail") for reason, names in reasons.items()]
-        if passed := sum(check["status"] == "pass" for check in checks.values()):
-            judged = sum(check["status"] != "not applicable" for check in checks.values())
+        if passed := sum(check.status == "pass" for check in checks.values()):
+            judged = sum(check.status != "not applicable" for check in checks.values())
             others.append(Entry(question, f"For {passed} of the {counted(judged, 'estimate')} it applies to.", "pass"))
         elif not reasons:
-            others.append(Entry(question, next(iter(checks.values()))["sentence"], "not applicable"))
+            others.append(Entry(question, next(iter(checks.values())).sentence, "not applicable"))
     return [Lines([*failed, *sorted(others, key=lambda entry: entry.status != "pass")])]
 
 
 def _data(views: Sequence[EstimateView]) -> list[Block]:
     """Each outcome once. Where all measures were fitted together, their mean stands for the policy."""
     distinct: list[EstimateView] = []
-    for view in sorted(views, key=lambda view: not text.is_combined(view.summary)):
-        if not any(
-            _same_places(view, other) and view.summary["outcome"] == other.summary["outcome"] for other in distinct
-        ):
+    for view in sorted(views, key=lambda view: not view.summary.combined):
+        if not any(_same_places(view, other) and view.summary.outcome == other.summary.outcome for other in distinct):
             distinct.append(view)
     if not all(_same_places(view, distinct[0]) for view in distinct):
         return [block for view in distinct[:MOST_CURVES] for block in regions(view, printed=False)]
@@ -209,4 +214,4 @@ def _data(views: Sequence[EstimateView]) -> list[Block]:
 
 def _same_places(one: EstimateView, other: EstimateView) -> bool:
     same = (one.panel.indexes[dim].equals(other.panel.indexes[dim]) for dim in ("region", "time"))
-    return one.summary.get("group") == other.summary.get("group") and all(same)
+    return one.summary.group == other.summary.group and all(same)

@@ -8,7 +8,9 @@ from epicausal.reporting.estimate import briefing
 from epicausal.reporting.estimate import sentences as words
 from epicausal.reporting.labels import capital, joined, name, outcome_of, policy_of
 from epicausal.reporting.terminal import aligned, paragraphs, wrapped
-from epicausal.reporting.units import Summary, Units, sign
+from epicausal.reporting.units import Units
+from epicausal.summaries.comparison import ComparisonSummary
+from epicausal.summaries.estimate import Summary
 
 type Named = Mapping[str, Summary]
 
@@ -16,24 +18,20 @@ MOST_NAMED = 4
 ALONE = "Each estimate is for one region acting alone."
 
 
-def members(summary: Summary) -> dict[str, Summary]:
+def members(summary: ComparisonSummary) -> dict[str, Summary]:
     """A comparison's measures in order, and then all together, by their words."""
-    ranked = [*(summary["treatments"][column] for column in summary["ranking"]), summary["combined"]]
-    columns = {each["treatment"]: each for each in ranked}
+    ranked = [*(summary.treatments[column] for column in summary.ranking), summary.combined]
+    columns = {each.treatment: each for each in ranked}
     worded = {policy_of(each): each for each in columns.values()}
     return worded if len(worded) == len(columns) else columns
 
 
-def is_combined(summary: Summary) -> bool:
-    return bool(summary.get("combined"))
-
-
-def sentences(summary: Summary) -> list[str]:
+def sentences(summary: ComparisonSummary) -> list[str]:
     """Which measures worked and which the data cannot judge, and then what all did together."""
-    named, combined = members(summary), summary["combined"]
-    refused = [f"There is no estimate for {name(summary, column)}. {why}" for column, why in summary["refused"].items()]
+    named, combined = members(summary), summary.combined
+    refused = [f"There is no estimate for {name(summary, column)}. {why}" for column, why in summary.refused.items()]
     return [
-        answer({title: each for title, each in named.items() if not is_combined(each)}, combined),
+        answer({title: each for title, each in named.items() if not each.combined}, combined),
         words.headline(combined),
         *refused,
         *words.growth(combined),
@@ -50,10 +48,10 @@ def answer(named: Named, together: Summary | None = None) -> str:
     first = next(iter(named.values()))
     outcome = outcome_of(first)
     # Whether the names are those of measures, or of groups, methods or runs of one measure.
-    measures = policy_of(first) in named or len({each["treatment"] for each in named.values()}) > 1
+    measures = policy_of(first) in named or len({each.treatment for each in named.values()}) > 1
     done, found = words.action(first), []
     for direction, change in ((-1, "a fall"), (1, "a rise")):
-        clear = {title: each for title, each in named.items() if sign(each["average"]) == direction}
+        clear = {title: each for title, each in named.items() if each.average.sign == direction}
         caused = [title for title, each in clear.items() if words.shows_cause(each)]
         if caused and measures:
             found.append(f"On average, {_listed(caused)} {'each ' * (len(caused) > 1)}led to {change} in {outcome}.")
@@ -66,16 +64,16 @@ def answer(named: Named, together: Summary | None = None) -> str:
                 found.append(f"{capital(change)} in {outcome} followed {_listed(doubtful)}, {doubt}.")
             else:
                 found.append(f"For {_listed(doubtful)}, {change} in {outcome} followed {done}, {doubt}.")
-    if unclear := [title for title, each in named.items() if not sign(each["average"])]:
+    if unclear := [title for title, each in named.items() if not each.average.sign]:
         few = len(unclear) <= 2
         which = joined(unclear, "or") if few else f"any one of the {len(unclear)}" + " measures" * measures
         claim = f"{which} changed {outcome}" if measures else f"{done} changed {outcome} for {which}"
         short = f"For the other {len(unclear)}, the data cannot tell."
         found.append(short if found and not few else f"The data cannot tell whether {claim}.")
-    if together is not None and sign(average := together["average"]):
+    if together is not None and (average := together.average).sign:
         verb = "led to" if words.shows_cause(together) else "were followed by"
         found.append(f"All measures together {verb} {Units.of(together).phrase(average)}.")
-    alone = all(each["acts_on"] == "growth" and words.compares_regions(each) for each in named.values())
+    alone = all(each.acts_on == "growth" and words.compares_regions(each) for each in named.values())
     return " ".join(found + [ALONE] * alone)
 
 
@@ -91,13 +89,13 @@ def trust(named: Named) -> str:
     advice = ["Do not act on such an estimate alone."] * any(map(words.flawed, estimates))
     if not advice and any(map(words.failures, estimates)):
         advice.append(briefing.ONLY_FATIGUE)
-    if not all(sign(each["average"]) for each in estimates):
+    if not all(each.average.sign for each in estimates):
         advice.append(
             "An interval that includes zero does not show that there was no effect: it gives the sizes left open."
         )
     else:
         advice.append("No check can rule out a hidden factor that moves both a policy and the outcome.")
-    if not all(any(check["name"] == "placebo" for check in each["checks"]) for each in estimates):
+    if not all(any(check.name == "placebo" for check in each.checks) for each in estimates):
         advice.append("The slow checks were not run.")
     return " ".join([tally(named), *advice])
 
@@ -123,8 +121,8 @@ def table(named: Named) -> pd.DataFrame:
     for title, each in named.items():
         units = Units.of(each)
         row = {"Estimate": capital(title), "Raised": units.rise, "When": words.after(each)}
-        row |= {"Change": units.cell(each["average"])}
-        row |= {"Change in R": units.cell(each["reproduction"])} if each.get("reproduction") else {}
+        row |= {"Change": units.cell(each.average)}
+        row |= {"Change in R": units.cell(each.reproduction)} if each.reproduction else {}
         rows.append(row | {"Failed checks": ", ".join(words.failures(each)) or "none"})
     found = pd.DataFrame(rows).fillna("")
     return found.drop(columns=[column for column in ("Raised", "When") if found[column].nunique() == 1])
@@ -140,17 +138,17 @@ def caption(estimates: Sequence[Summary]) -> str:
     return "Average change" + "".join(part.pop() for part in parts if len(part) == 1)
 
 
-def text(summary: Summary) -> str:
+def text(summary: ComparisonSummary) -> str:
     """For a terminal."""
-    named, (headline, _, *rest) = members(summary), summary["sentences"]
+    named, (headline, _, *rest) = members(summary), summary.sentences
     return paragraphs(
         wrapped([headline]),
-        wrapped(rest[: len(summary["refused"])]),
+        wrapped(rest[: len(summary.refused)]),
         wrapped([f"{caption(list(named.values()))} with the other measures held, and 95% intervals:"])
         + f"\n{aligned(table(named))}",
         wrapped([trust(named), *(f"- {each}" for each in faults(named))]),
-        wrapped([words.design(summary["combined"])]),
-        wrapped([f"Data: {summary['credit']}"] * bool(summary["credit"])),
+        wrapped([words.design(summary.combined)]),
+        wrapped([f"Data: {summary.credit}"] * bool(summary.credit)),
     )
 
 

@@ -14,7 +14,7 @@ _GRAPH = (
 
 def caption(view: EstimateView, kind: str) -> str:
     summary = view.summary
-    outcome, policy, period = rate_of(summary), policy_of(summary), summary["period"]
+    outcome, policy, period = rate_of(summary), policy_of(summary), summary.period
     captions = {
         "effect": f"{measure(view)}. Where the interval includes zero, the data show no clear change.",
         "expected": f"{capital(outcome)} as observed, and as expected had the policy not changed. "
@@ -26,9 +26,9 @@ def caption(view: EstimateView, kind: str) -> str:
         "events": f"The gap between observed and expected {outcome}, by {period}s since the policy changed. "
         "Before the change it should be zero."
         + " It is not, so the part after it is no measure of the effect."
-        * bool(summary["withheld"]),
+        * bool(summary.withheld),
         "cohorts": "Regions that changed policy, and those that did not. Before the change they should move alike.",
-        "routes": f"The part that goes with {names(summary, summary['mediators'])} (mediated), and the rest (direct).",
+        "routes": f"The part that goes with {names(summary, summary.mediators)} (mediated), and the rest (direct).",
         "response": f"How the {view.noun} builds up once the policy changes and is kept.",
         "regions": f"Each region's average effect {words.after(summary)}, drawn toward the common one.",
         "groups": "How the effect differs between groups. An open marker is no clear difference.",

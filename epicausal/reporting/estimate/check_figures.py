@@ -36,7 +36,7 @@ def _over_time(chart: OverTime, view: EstimateView, table: pd.DataFrame, ax: Axe
     times = table["time"].to_numpy()
     ax.plot(times, table[chart.value], color=GREY, linewidth=1)
     used = table[chart.value].where(table[chart.marked])
-    ax.plot(times, used, "o", color=BLUE, markersize=3, label=f"{view.summary['period'].capitalize()}s that are used")
+    ax.plot(times, used, "o", color=BLUE, markersize=3, label=f"{view.summary.period.capitalize()}s that are used")
     ax.set_ylim(*np.array([-0.08, 1.1]) * (table[chart.value].max() or 1))
     ax.set_ylabel(chart.axis, fontsize=9)
     time_axis(ax, times)
@@ -49,7 +49,7 @@ def _variants(chart: Variants, view: EstimateView, table: pd.DataFrame, ax: Axes
     table = table.head(MOST_ROWS)
     rescaled = table["variant"].isin(["the linear scale", "the log scale"]).to_numpy()
     conclusions = table["sign"].map(DIRECTIONS)
-    names = [relabelled(view.summary.get("labels"), variant) for variant in table["variant"]]
+    names = [relabelled(view.summary.labels, variant) for variant in table["variant"]]
     forest(ax, view.units, names, table[["estimate", "lower", "upper"]][~rescaled].reindex(table.index))
     for row in np.flatnonzero(rescaled).tolist():
         note = f"{conclusions.iloc[row]}, in another unit"
@@ -59,7 +59,7 @@ def _variants(chart: Variants, view: EstimateView, table: pd.DataFrame, ax: Axes
 
 @draw_chart.register
 def _forest(chart: Forest, view: EstimateView, table: pd.DataFrame, ax: Axes) -> None:
-    forest(ax, view.units, chart.rows(table, view.summary["period"]), table)
+    forest(ax, view.units, chart.rows(table, view.summary.period), table)
     ax.set_xlabel(chart.axis, fontsize=9)
 
 
@@ -99,7 +99,7 @@ def _scores(chart: Scores, view: EstimateView, table: pd.DataFrame, ax: Axes) ->
 
 @draw_chart.register
 def _dose_curve(chart: DoseCurve, view: EstimateView, table: pd.DataFrame, ax: Axes) -> None:
-    units, levels = replace(view.units, dose=1.0), table["dose"] + view.summary["treatment_range"][0]
+    units, levels = replace(view.units, dose=1.0), table["dose"] + view.summary.treatment_range[0]
     ax.fill_between(levels, units.shown(table["lower"]), units.shown(table["upper"]), color=BLUE, alpha=0.2, lw=0)
     ax.plot(levels, units.shown(table["estimate"]), color=BLUE)
     ax.yaxis.set_major_formatter(effect_ticks(units))

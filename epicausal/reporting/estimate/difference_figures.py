@@ -12,7 +12,7 @@ from epicausal.reporting.estimate.drawing import effect_axis, forest
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import capital, policy_of
 from epicausal.reporting.style import BLUE, ORANGE, key, label
-from epicausal.reporting.units import ENDS
+from epicausal.summaries.common import ENDS
 
 NAMED_REGIONS = 12
 
@@ -20,7 +20,7 @@ NAMED_REGIONS = 12
 def regions(view: EstimateView, ax: Axes) -> None:
     """Each region's average effect, shrunk toward the common one, in order."""
     table = view.differences["by_region"].to_dataframe().dropna().sort_values("estimate", kind="stable")
-    units, common = view.units, view.summary["average"]["estimate"]
+    units, common = view.units, view.summary.average.estimate
     if len(table) <= NAMED_REGIONS:
         forest(ax, units, table.index, table)
         ax.set_xlabel(f"Average change {words.after(view.summary)}, with 95% interval", fontsize=9)

@@ -12,7 +12,8 @@ from epicausal.reporting.estimate import sentences as words
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import outcome_of, rate_of
 from epicausal.reporting.style import BLUE, INK, label
-from epicausal.reporting.units import ENDS, HIGHEST, LIMITS, Units, sign
+from epicausal.reporting.units import HIGHEST, LIMITS, Units
+from epicausal.summaries.common import ENDS, Interval
 
 OFF_CHART = "Intervals run off the top"
 HIGHEST_SHOWN = 100 * np.expm1(HIGHEST)
@@ -52,7 +53,7 @@ def effect_axis(view: EstimateView, ax: Axes, estimates: np.ndarray, when: str |
         remark(ax, ax.get_title("right") or OFF_CHART)
     ax.axhline(0, color=INK, linewidth=0.8)
     ax.yaxis.set_major_formatter(effect_ticks(units))
-    when = words.after(summary) if when is None and not summary.get("level") else when or ""
+    when = words.after(summary) if when is None and not summary.level else when or ""
     name_y(ax, f"Change in {outcome_of(summary) if units.log else rate_of(summary)}", when)
 
 
@@ -90,7 +91,7 @@ def forest(ax: Axes, units: Units, names: Iterable[str], table: pd.DataFrame) ->
     middle, lower, upper = (units.shown(table[end].to_numpy(float)) for end in ENDS)
     left, right = effect_limits(units, middle, np.nanmin(lower, initial=0), np.nanmax(upper, initial=0))
     ax.hlines(rows, lower, np.minimum(upper, right), color=BLUE)
-    faces = [BLUE if sign(row) else "white" for row in table.to_dict("records")]
+    faces = [BLUE if Interval.of(row).sign else "white" for row in table[list(ENDS)].to_numpy(float)]
     ax.scatter(middle, rows, s=24, facecolors=faces, edgecolors=BLUE, zorder=3)
     if (cut := upper > right).any():
         ax.plot(np.full(cut.sum(), right), rows[cut], ">", color=BLUE, markersize=4, clip_on=False)

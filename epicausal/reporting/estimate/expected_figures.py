@@ -11,7 +11,8 @@ from epicausal.reporting.estimate.drawing import OFF_CHART, effect_axis, name_y,
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import capital, rate_of
 from epicausal.reporting.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, key, label, time_axis
-from epicausal.reporting.units import ENDS, LIMITS
+from epicausal.reporting.units import LIMITS
+from epicausal.summaries.common import ENDS, UNKNOWN
 
 # A counterfactual is drawn up to this many times its highest estimate, or its square times the highest observed value.
 FARTHEST = 30
@@ -36,7 +37,7 @@ def counterfactual(view: EstimateView, ax: Axes) -> None:
             remark(ax, OFF_CHART)
     ax.fill_between(times, lower, upper, color=RED, alpha=0.15, linewidth=0, label=name)
     shown = [paths["observed_total"], other.where(other <= upper), upper.where(np.isfinite(lower))]
-    outcome_axis(view, ax, np.concatenate(shown), _total_of(view, summary["regions"]))
+    outcome_axis(view, ax, np.concatenate(shown), _total_of(view, summary.regions))
     time_axis(ax, times)
     key(ax)
 
@@ -53,7 +54,7 @@ def expected(view: EstimateView, ax: Axes) -> None:
     ax.fill_between(times, table["expected_lower"], table["expected_upper"], color=RED, alpha=0.15, lw=0, label=name)
     _mark_change(ax, table, "First change of policy")
     shown = np.concatenate([table[each] for each in ("observed", "expected", "expected_upper")])
-    outcome_axis(view, ax, shown, _total_of(view, view.summary["level"]["treated_regions"]))
+    outcome_axis(view, ax, shown, _total_of(view, level.treated_regions if (level := view.summary.level) else 1))
     time_axis(ax, times)
     key(ax)
 
@@ -76,7 +77,7 @@ def gaps(view: EstimateView) -> xr.Dataset:
     """`gap` and `running_gap`, with their limits, by period."""
     if view.level:
         return view.level["expected"]
-    paths, total = view.averted, view.summary["averted"]
+    paths, total = view.averted, view.summary.averted or UNKNOWN
     table = xr.Dataset({"observed": paths["observed_total"], "expected": paths["counterfactual_total"]})
     last = table["time"] == table["time"][-1]
     for limit, other, end in zip(LIMITS, ("", "_upper", "_lower"), ("estimate", "upper", "lower"), strict=True):
@@ -98,7 +99,7 @@ def events(view: EstimateView, ax: Axes) -> None:
     ax.axvline(-0.5, color=INK, linewidth=0.8, linestyle=":")
     effect_axis(view, ax, middle)
     time_axis(ax, since)
-    ax.set_xlabel(f"{view.summary['period'].capitalize()}s since the policy changed", fontsize=9)
+    ax.set_xlabel(f"{view.summary.period.capitalize()}s since the policy changed", fontsize=9)
     key(ax)
 
 

@@ -25,7 +25,7 @@ def effect(view: EstimateView, ax: Axes) -> None:
     """The total effect at the summary's horizon, by the period of the change."""
     curve, units = view.curve, view.units
     times = curve["time"].values
-    if view.summary["withheld"]:
+    if view.summary.withheld:
         ax.text(0.5, 0.5, "No size is given for the effect.", ha="center", transform=ax.transAxes)
         ax.set_axis_off()
         return
@@ -52,21 +52,21 @@ def routes(view: EstimateView, ax: Axes) -> None:
 def response(view: EstimateView, ax: Axes) -> None:
     """The total effect by periods since the change, for the first and the last change that can be followed."""
     summary, drawn = view.summary, []
-    starts = [summary["average"][end] for end in (("start",) if view.single_switch else ("start", "end"))]
+    starts = [summary.average.start, summary.average.end][: 1 if view.single_switch else 2]
     for start, colour, dashes in zip(dict.fromkeys(starts), (BLUE, ORANGE), ("-", "--"), strict=False):
-        path = view.response.sel(time=start, horizon=slice(summary["horizon"]))
-        when = f"on {start}" if isinstance(start, str) else f"in {summary['period']} {start}"
+        path = view.response.sel(time=start, horizon=slice(summary.horizon))
+        when = f"on {start}" if isinstance(start, str) else f"in {summary.period} {start}"
         ribbon(ax, path["horizon"].values, view.units, path, "total", colour, f"Change {when} (95%)", dashes)
         drawn.append(view.units.shown(path["total"].values))
     effect_axis(view, ax, np.array(drawn), when="")
     time_axis(ax, view.response["horizon"].values)
-    ax.set_xlabel(f"{summary['period'].capitalize()}s since the policy change", fontsize=9)
+    ax.set_xlabel(f"{summary.period.capitalize()}s since the policy change", fontsize=9)
     key(ax)
 
 
 def outcome(view: EstimateView, ax: Axes) -> None:
     """Each region's outcome as reported, and their median."""
-    values = view.panel[view.summary["outcome"]].transpose("region", "time")
+    values = view.panel[view.summary.outcome].transpose("region", "time")
     values = values.where(values >= 0) if view.units.log else values
     times, several = values["time"].values, len(values) > 1
     median = values.to_pandas().median()
@@ -86,7 +86,7 @@ def outcome(view: EstimateView, ax: Axes) -> None:
 
 def policy(view: EstimateView, ax: Axes) -> None:
     """The treatment by region and period, the regions with most of it at the top. Missing values are blank."""
-    table = view.panel[view.summary["treatment"]].transpose("region", "time").to_pandas()
+    table = view.panel[view.summary.treatment].transpose("region", "time").to_pandas()
     table = table.loc[table.mean(axis="columns").sort_values(kind="stable").index]
     shaded_rows(ax, table, label(capital(policy_of(view.summary)), 22))
     if len(table) <= NAMED_REGIONS:
@@ -99,13 +99,17 @@ def graph(view: EstimateView, ax: Axes, third: str) -> None:
     """The clear same-period links in the `early` or the `late` third."""
     links = view.links.sel(third=third)
     settled = xr.ones_like(links, dtype=bool)
-    for pair in view.summary["unsettled_order"]:
+    for pair in view.summary.unsettled_order:
         settled.loc[pair, pair] = False
     named = {end: [name(view.summary, column) for column in links[end].values] for end in ("cause", "effect")}
     plot_graph(links.assign_coords(named), settled=settled.assign_coords(named), ax=ax)
     if not links.any():
         ax.text(0, 0, "No clear link", ha="center", va="center", fontsize=8, style="italic")
-    ax.set_title(f"{third.capitalize()}: {words.span(view.summary, view.summary['trend'][third])}", fontsize=9)
+    span = view.summary.trend.early if third == "early" else view.summary.trend.late
+    ax.set_title(
+        f"{third.capitalize()}: {words.span(view.summary, span)}",
+        fontsize=9,
+    )
 
 
 def _curve_axis(view: EstimateView, ax: Axes) -> None:

@@ -10,14 +10,15 @@ from epicausal.reporting.estimate import difference_figures, expected_figures, f
 from epicausal.reporting.estimate.check_figures import CHARTS, draw_chart
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.style import headed, new_figure, styled
+from epicausal.summaries.common import UNKNOWN
 
 type Drawing = Callable[[Axes], None]
 
 
 def drawings(view: EstimateView) -> dict[str, Drawing]:
     """Every figure that this estimate has the numbers for."""
-    summary, level, sized = view.summary, view.level, not view.summary["withheld"]
-    gaps = view.has_total and (bool(level) or summary["averted"]["estimate"] is not None)
+    summary, level, sized = view.summary, view.level, not view.summary.withheld
+    gaps = view.has_total and (bool(level) or (summary.averted or UNKNOWN).estimate is not None)
     offered: dict[str, tuple[Callable[[EstimateView, Axes], None], object]] = {
         "effect": (figures.effect, True),
         "routes": (figures.routes, sized),
@@ -29,7 +30,7 @@ def drawings(view: EstimateView) -> dict[str, Drawing]:
         "events": (expected_figures.events, "event_study" in level),
         "cohorts": (expected_figures.cohorts, "cohorts" in level),
         "regions": (difference_figures.regions, "by_region" in view.differences),
-        "groups": (difference_figures.groups, sized and summary.get("modifiers")),
+        "groups": (difference_figures.groups, sized and summary.modifiers),
         "outcome": (figures.outcome, True),
         "policy": (figures.policy, True),
         "timeline": (figures.policy, True),
@@ -48,9 +49,9 @@ def drawings(view: EstimateView) -> dict[str, Drawing]:
 def lead(view: EstimateView) -> str:
     """The figure for page one. Where the effect has no size, it shows why, or else the data."""
     offered = drawings(view)
-    if view.summary["withheld"]:
+    if view.summary.withheld:
         return next(kind for kind in ("events", "leads", "outcome") if kind in offered)
-    if view.level and view.has_total and view.summary["level"]["design"] in ("series", "synthetic"):
+    if view.summary.level and view.has_total and view.summary.level.design in ("series", "synthetic"):
         return "expected"
     if "events" in offered:
         return "events"
@@ -61,4 +62,4 @@ def titled(view: EstimateView) -> Figure:
     """Page one's figure under its headline, so that the picture cannot travel without its caveats."""
     figure = new_figure(7.5, 4.8)
     drawings(view)[lead(view)](styled(figure.add_subplot()))
-    return headed(figure, view.summary["headline"])
+    return headed(figure, view.summary.headline)

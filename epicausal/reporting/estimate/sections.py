@@ -39,10 +39,8 @@ MOST_CHECK_FIGURES = 2
 def page_one(view: EstimateView) -> Document:
     """For a reader with no statistics: the answer, one figure, and how far to trust it."""
     summary, kind = view.summary, lead(view)
-    extent = (
-        f"{counted(summary['regions'], 'region') if summary['regions'] > 1 else 'One series'}, by {summary['period']}."
-    )
-    opening = [Section("The answer", [Text(summary["headline"], "lead"), *_drawn(view, kind, height=3.2)])]
+    extent = f"{counted(summary.regions, 'region') if summary.regions > 1 else 'One series'}, by {summary.period}."
+    opening = [Section("The answer", [Text(summary.headline, "lead"), *_drawn(view, kind, height=3.2)])]
     if facts := briefing.facts(summary):
         lines = Lines([Entry(f"{label}:", value) for label, value in facts.items()])
         opening.append(Section(briefing.facts_title(summary), [lines]))
@@ -52,7 +50,7 @@ def page_one(view: EstimateView) -> Document:
 
 
 def appendix(view: EstimateView) -> list[Section]:
-    sized = (_expected, _over_time, _routes, _differences) if not view.summary["withheld"] else ()
+    sized = (_expected, _over_time, _routes, _differences) if not view.summary.withheld else ()
     sections = [part(view) for part in (*sized, _comparison, _checks, data)]
     return [*(section for section in sections if section.blocks), methods([view.summary])]
 
@@ -72,21 +70,21 @@ def regions(view: EstimateView, printed: bool = True) -> list[Block]:
     shown, numbers = region_table(view)
     paths = [view.averted[f"counterfactual{limit}"] for limit in LIMITS] if view.has_total else []
     other = f"{capital(words.other_path(summary))} (95% interval; it may run off the top)" if paths else ""
-    span = f" {words.span(summary, summary['averted'])}" if summary["averted"] else ""
+    span = f" {words.span(summary, summary.averted)}" if summary.averted else ""
     limits = ", with 95% intervals" * (len(shown.columns) > 2)
     about = f"{capital(rate_of(summary))} by region{span}, largest first{limits}."
     found = finder(
         table(shown, about),
-        panel[summary["outcome"]].sel(region=numbers["region"].to_numpy()),
+        panel[summary.outcome].sel(region=numbers["region"].to_numpy()),
         paths,
-        panel[summary["treatment"]],
+        panel[summary.treatment],
         (capital(rate_of(summary)), other, capital(policy_of(summary))),
     )
     return [replace(found, printed=printed), download("regions", numbers)]
 
 
 def _expected(view: EstimateView) -> Section:
-    if not view.summary["averted"]:
+    if not view.summary.averted:
         return Section("", [])
     blocks: list[Block] = [Text(" ".join(words.totals(view.summary)))]
     if view.has_total and lead(view) != "expected":
@@ -103,13 +101,13 @@ def _over_time(view: EstimateView) -> Section:
     summary = view.summary
     blocks: list[Block] = [Text(" ".join([words.trend(summary), *words.trend_parts(summary), *words.growth(summary)]))]
     if view.has_curve:
-        kinds = ["effect"] * (lead(view) != "effect") + ["response"] * (not view.level and not summary["mediators"])
+        kinds = ["effect"] * (lead(view) != "effect") + ["response"] * (not view.level and not summary.mediators)
         about = f"{measure(view)}, with 95% intervals."
         if len(components(view)) > 1 and view.units.log:
             about += " The two parts multiply, so their percentages do not add up to the total."
         blocks += [*_drawn(view, *kinds[:1], height=2.3), table(curve_table(view), about)]
     blocks.append(download("curve", view.numbers(view.curve.drop_vars("supported").to_dataframe().reset_index())))
-    if summary["trend"]["verdict"] in ("weakening", "strengthening"):
+    if summary.trend.is_clear:
         shown, numbers = trend_table(view)
         about = "The last third of the study against the first, with 95% intervals."
         if view.units.log:
@@ -119,7 +117,7 @@ def _over_time(view: EstimateView) -> Section:
 
 
 def _routes(view: EstimateView) -> Section:
-    if not view.summary["mediators"]:
+    if not view.summary.mediators:
         return Section("", [])
     kinds = ["routes"] * (len(components(view)) > 1) + ["response"] * (not view.level and view.has_curve)
     blocks = [Text(words.routes(view.summary)), *_drawn(view, *kinds, height=2.3)]
@@ -153,18 +151,16 @@ def _comparison(view: EstimateView) -> Section:
 
 def _checks(view: EstimateView) -> Section:
     """Failed checks come first. The others take a line each."""
-    checks, blocks = view.summary["checks"], list[Block]()
+    checks, blocks = view.summary.checks, list[Block]()
     offered, drawn = drawings(view), 0
-    for check in (check for check in checks if check["status"] == "fail"):
-        blocks.append(Entry(check["question"], check["sentence"], "fail"))
-        name = check["name"]
+    for check in (check for check in checks if check.status == "fail"):
+        blocks.append(Entry(check.question, check.sentence, "fail"))
+        name = check.name
         if name in offered and name not in (lead(view), "dose", "comparison") and drawn < MOST_CHECK_FIGURES:
             blocks += _drawn(view, name, height=chart_height(CHARTS[name], view.tables[name]))
             drawn += 1
-    others = sorted(
-        (check for check in checks if check["status"] != "fail"), key=lambda check: check["status"] != "pass"
-    )
-    blocks.append(Lines([Entry(check["question"], check["sentence"], check["status"]) for check in others]))
+    others = sorted((check for check in checks if check.status != "fail"), key=lambda check: check.status != "pass")
+    blocks.append(Lines([Entry(check.question, check.sentence, check.status) for check in others]))
     return Section("The checks", blocks + [download(name, each) for name, each in view.tables.items() if len(each)])
 
 

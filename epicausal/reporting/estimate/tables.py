@@ -1,5 +1,7 @@
 """An estimate's tables, in words and rounded numbers."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -9,7 +11,8 @@ from epicausal.reporting.estimate import difference_sentences
 from epicausal.reporting.estimate import sentences as words
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import outcome_of, policy_of, rate_of
-from epicausal.reporting.units import CANNOT_TELL, ENDS, HIGHEST, LIMITS, Interval, amount, interval_of, number
+from epicausal.reporting.units import CANNOT_TELL, HIGHEST, LIMITS, amount, interval_of, number
+from epicausal.summaries.common import ENDS, Interval
 
 ROWS = 5
 
@@ -17,16 +20,16 @@ ROWS = 5
 def measure(view: EstimateView) -> str:
     """What the curve shows: `Change in cases after 4 weeks, for a rise in masks from 0 to 1`."""
     summary = view.summary
-    when = f"in each {summary['period']}" if summary.get("level") else words.after(summary)
+    when = f"in each {summary.period}" if summary.level else words.after(summary)
     dose = f"with {policy_of(summary)}"
-    dose = dose if summary.get("switch") else f"for a rise in {policy_of(summary)} {view.units.rise}"
-    dose += " and the other measures held as they were" * bool(summary["held"])
+    dose = dose if summary.switch else f"for a rise in {policy_of(summary)} {view.units.rise}"
+    dose += " and the other measures held as they were" * bool(summary.held)
     return f"Change in {outcome_of(summary) if view.units.log else rate_of(summary)} {when}, {dose}"
 
 
 def components(view: EstimateView) -> dict[str, str]:
     """The response's variables that are worth showing, with their names."""
-    split = view.summary["mediators"] and all(view.units.known(view.summary[part]) for part in ("direct", "indirect"))
+    split = view.summary.mediators and all(map(view.units.known, (view.summary.direct, view.summary.indirect)))
     return {"total": "Total"} | ({"indirect": "Mediated", "direct": "Direct"} if split else {})
 
 
@@ -43,14 +46,14 @@ def curve_table(view: EstimateView) -> pd.DataFrame:
 
 def trend_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The two thirds, their difference and its parts: as shown, and unrounded."""
-    summary, trend = view.summary, view.summary["trend"]
-    rows = {
-        f"First third, {words.span(summary, trend['early'])}": trend["early"],
-        f"Last third, {words.span(summary, trend['late'])}": trend["late"],
+    summary, trend = view.summary, view.summary.trend
+    rows: dict[str, Interval] = {
+        f"First third, {words.span(summary, trend.early)}": trend.early,
+        f"Last third, {words.span(summary, trend.late)}": trend.late,
         "Difference": trend,
     }
     if len(components(view)) > 1:
-        rows |= {f"Part from {name}": trend["parts"][part] for part, name in words.part_names(summary).items()}
+        rows |= {f"Part from {name}": trend.parts[part] for part, name in words.part_names(summary).items()}
     shown = pd.DataFrame({"Measure": list(rows), "Change": map(view.units.cell, rows.values())})
     numbers = pd.DataFrame([{"measure": name, **{end: row[end] for end in ENDS}} for name, row in rows.items()])
     return shown, numbers
@@ -58,7 +61,7 @@ def trend_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def region_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each region's total, what the counterfactual adds to it, and its own effect: as shown, and unrounded."""
-    paths, outcome = view.averted, view.panel[view.summary["outcome"]]
+    paths, outcome = view.averted, view.panel[view.summary.outcome]
     columns = {"observed": (paths.get("observed", outcome)).sum("time", min_count=1)}
     if view.has_total:
         columns |= {end: paths[f"averted_by_region{limit}"] for end, limit in zip(ENDS, LIMITS, strict=True)}
@@ -79,7 +82,7 @@ def region_table(view: EstimateView) -> tuple[pd.DataFrame, pd.DataFrame]:
     return pd.DataFrame(told), numbers
 
 
-def _difference(view: EstimateView, total: Interval) -> str:
+def _difference(view: EstimateView, total: Mapping[str, float]) -> str:
     if total["lower"] == total["upper"] == 0:
         return "none"
     if np.isnan(total["lower"]):

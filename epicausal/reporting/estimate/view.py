@@ -8,7 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from epicausal.reporting.estimate.sentences import compares_regions
-from epicausal.reporting.units import Summary, Units
+from epicausal.reporting.units import Units
+from epicausal.summaries.estimate import Summary
 
 
 @dataclass(frozen=True)
@@ -41,32 +42,32 @@ class EstimateView:
     @property
     def has_total(self) -> bool:
         """Whether there is a counterfactual to show."""
-        return bool(self.summary["averted"]) and self.summary["averted"]["lower"] is not None
+        return self.summary.averted is not None and self.summary.averted.lower is not None
 
     @property
     def single_switch(self) -> bool:
-        return self.summary["trend"]["verdict"] is None
+        return self.summary.trend.verdict is None
 
     @property
     def curve(self) -> xr.Dataset:
         """The response at the summary's horizon. After a single switch, `time` counts the periods since it."""
-        curve = self.response.sel(horizon=self.summary["horizon"], drop=True)
+        curve = self.response.sel(horizon=self.summary.horizon, drop=True)
         if not self.single_switch:
             return curve
         from epicausal.model.design import changed
 
-        switch = changed(self.panel[self.summary["treatment"]].values).argmax()
+        switch = changed(self.panel[self.summary.treatment].values).argmax()
         since = self.panel.indexes["time"].get_indexer(curve.indexes["time"]) - switch
         return curve.assign_coords(time=since).isel(time=np.flatnonzero(since >= 0))
 
     def numbers(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A table of effects with their unit, for a download."""
-        return frame.assign(unit=f"{self.summary['scale']} scale, for one unit of the policy")
+        return frame.assign(unit=f"{self.summary.scale} scale, for one unit of the policy")
 
     @property
     def clock(self) -> str:
         """What the curve's `time` is."""
-        period = self.summary["period"].capitalize()
+        period = self.summary.period.capitalize()
         if self.single_switch:
             return f"{period}s since the switch"
         return period if self.level else f"{period} of the policy change"

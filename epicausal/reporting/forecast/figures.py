@@ -29,6 +29,7 @@ from epicausal.reporting.style import (
     styled,
     time_axis,
 )
+from epicausal.summaries.forecast import ForecastDetails
 
 SHOWN_PERIODS = {"day": 120}
 SHOWN_OTHERWISE = 26
@@ -45,7 +46,7 @@ def fan(
     labels: xr.DataArray,
     regimes: pd.DataFrame,
     shifts: pd.DataFrame,
-    details: Mapping[str, Any],
+    details: ForecastDetails,
     ax: Axes | None = None,
 ) -> Axes:
     """One region's recent values, its nowcast, and its forecast or its scenarios, each over (horizon, quantile).
@@ -53,7 +54,7 @@ def fan(
     Rising and falling regimes are shaded, by each period's number in `labels`, and flags are marked.
     """
     ax = styled(ax)
-    shown = max(SHOWN_PERIODS.get(details["period"], SHOWN_OTHERWISE), 3 * max(map(len, paths.values())))
+    shown = max(SHOWN_PERIODS.get(details.period, SHOWN_OTHERWISE), 3 * max(map(len, paths.values())))
     times, observed = history["time"].to_numpy()[-shown:], history.to_numpy()[-shown:]
     _shade_regimes(ax, times, labels.to_numpy()[-shown:], regimes)
     ax.plot(times, observed, color=INK, linewidth=1.1, marker=".", markersize=3, label="Reported", zorder=2.5)
@@ -77,11 +78,11 @@ def fan(
             ax.scatter(times[flagged], observed[flagged], marker=marker, color=colour, s=30, zorder=3, label=name)
 
     ax.set_title(label(history["region"].item(), 30, lines=1), loc="left", fontsize=10)
-    per = f" per {details['period']}" * (details["scale"] == "log" and details["upper"] is None)
+    per = f" per {details.period}" * (details.scale == "log" and details.upper is None)
     ax.set_ylabel(label(capital(name_of(details) + per), 24), fontsize=9)
     ax.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
     ax.margins(x=0)
-    if details["scale"] == "log":
+    if details.scale == "log":
         ax.set_ylim(bottom=0)
     time_axis(ax, times)
     ax.legend(**fan_key([ax], 7), loc="best")
@@ -117,9 +118,9 @@ def _bands(
     return times[-1:], values[-1:]
 
 
-def growth_chart(growth: pd.DataFrame, details: Mapping[str, Any], ax: Axes | None = None) -> Axes:
+def growth_chart(growth: pd.DataFrame, details: ForecastDetails, ax: Axes | None = None) -> Axes:
     """The fastest regions' growth with its 95% interval, and R beside each where it is known."""
-    shown, log = growth.head(MOST_BARS), details["scale"] == "log"
+    shown, log = growth.head(MOST_BARS), details.scale == "log"
     limits = shown[["growth", "lower", "upper"]].to_numpy()
     ax = _bars(shown, 100 * np.expm1(limits) if log else limits, 0, ax)
     ax.set_xlabel(f"Growth{' in per cent' * log} a {growth_unit(details)}, with its 95% interval", fontsize=9)
@@ -131,7 +132,7 @@ def growth_chart(growth: pd.DataFrame, details: Mapping[str, Any], ax: Axes | No
     return ax
 
 
-def reproduction_chart(growth: pd.DataFrame, _: Mapping[str, Any], ax: Axes | None = None) -> Axes:
+def reproduction_chart(growth: pd.DataFrame, _: ForecastDetails, ax: Axes | None = None) -> Axes:
     """The fastest regions' R with its 95% interval."""
     if "reproduction" not in growth:
         raise EpicausalError("This forecast has no R. Forecast counts or rates again with --generation-time.")

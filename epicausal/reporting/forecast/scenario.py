@@ -1,8 +1,5 @@
 """A scenario in words and in a plain table."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import pandas as pd
 import xarray as xr
 
@@ -11,15 +8,16 @@ from epicausal.panel.log import counted
 from epicausal.reporting.forecast.sentences import name_of, signed
 from epicausal.reporting.labels import relabelled
 from epicausal.reporting.units import number
+from epicausal.summaries.forecast import ScenarioDetails
 
 
-def sentences(effect: pd.DataFrame, details: Mapping[str, Any]) -> list[str]:
+def sentences(effect: pd.DataFrame, details: ScenarioDetails) -> list[str]:
     """What the change does by the last period, what that adds up to, and each caveat."""
-    change = " and ".join(f"{name_of(details, name)} at {value:g}" for name, value in details["changes"].items())
+    change = " and ".join(f"{name_of(details, name)} at {value:g}" for name, value in details.changes.items())
     last, name, end = effect.iloc[-1], name_of(details), show(effect["time"].to_numpy()[-1])
-    if not details["changed_regions"]:
+    if not details.changed_regions:
         return [f"Every region already has {change}, so nothing changes."]
-    change += f" from {details['start']}, a change in {counted(details['changed_regions'], 'region')},"
+    change += f" from {details.start}, a change in {counted(details.changed_regions, 'region')},"
     estimate, lower, upper = (_size(last[each], details) for each in ("estimate", "lower", "upper"))
     interval = f"95% interval {lower} to {upper}"
     if last["lower"] == last["upper"] == 0:
@@ -31,21 +29,21 @@ def sentences(effect: pd.DataFrame, details: Mapping[str, Any]) -> list[str]:
         near, far = (each.lstrip("+-") for each in ((lower, upper) if side == "higher" else (upper, lower)))
         size = f"{estimate.lstrip('+-')} {side} by {end} than with no change (95% interval {near} to {far})"
         answer = f"With {change} {name} would be {size}."
-    if details["caveats"]:
+    if details.caveats:
         answer = f"If the estimate holds: {answer[0].lower()}{answer[1:]}"
     found = [answer]
-    if (added := details["difference"]) and last["lower"] * last["upper"] > 0:
-        near, far = sorted(abs(added[each]) for each in ("lower", "upper"))
-        limits = f"{number(near)} to {number(far)}"
-        if added["lower"] * added["upper"] < 0:
-            limits = f"{number(-added['lower'])} fewer to {number(added['upper'])} more"
-        amount = f"{number(abs(added['estimate']))} {'more' if added['estimate'] > 0 else 'fewer'}"
-        found.append(f"Over the {counted(len(effect), details['period'])} that is {amount} (95% interval {limits}).")
-    return [*found, *(f"Caution: {relabelled(details['labels'], each)}" for each in details["caveats"])]
+    if (added := details.difference) and last["lower"] * last["upper"] > 0:
+        total, least, most = added.ends
+        limits = " to ".join(map(number, sorted((abs(least), abs(most)))))
+        if least * most < 0:
+            limits = f"{number(-least)} fewer to {number(most)} more"
+        amount = f"{number(abs(total))} {'more' if total > 0 else 'fewer'}"
+        found.append(f"Over the {counted(len(effect), details.period)} that is {amount} (95% interval {limits}).")
+    return [*found, *(f"Caution: {relabelled(details.labels, each)}" for each in details.caveats)]
 
 
 def columns(
-    unchanged: xr.DataArray, changed: xr.DataArray, effect: pd.DataFrame, details: Mapping[str, Any]
+    unchanged: xr.DataArray, changed: xr.DataArray, effect: pd.DataFrame, details: ScenarioDetails
 ) -> pd.DataFrame:
     """Each period's medians and the effect, with their 95% intervals. The arrays are (horizon, quantile)."""
     cell = "{} ({} to {})".format
@@ -57,8 +55,8 @@ def columns(
     }
     limits = effect[["estimate", "lower", "upper"]].to_numpy()
     sizes = [cell(*(_size(each, details) for each in row)) if abs(row).max() > 1e-12 else "none" for row in limits]
-    return pd.DataFrame({details["period"]: map(show, effect["time"].to_numpy()), **paths, "effect": sizes})
+    return pd.DataFrame({details.period: map(show, effect["time"].to_numpy()), **paths, "effect": sizes})
 
 
-def _size(effect: float, details: Mapping[str, Any]) -> str:
-    return signed(effect, {"scale": details["effect_scale"]})
+def _size(effect: float, details: ScenarioDetails) -> str:
+    return signed(effect, details.replace(scale=details.effect_scale))

@@ -1,6 +1,5 @@
 """The sections of a report that tell of a forecast."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any, Protocol
 
@@ -30,6 +29,7 @@ from epicausal.reporting.forecast.sentences import growth_unit, name_of, shift_s
 from epicausal.reporting.forecast.tables import outlook_columns
 from epicausal.reporting.labels import capital
 from epicausal.reporting.methods import provenance
+from epicausal.summaries.forecast import ForecastDetails, ScenarioDetails
 
 FANS, ROWS, ALARMS = 4, 6, 3
 LEGEND_COLUMN = 1.3  # inches
@@ -50,7 +50,7 @@ class Forecast(Protocol):
     """What is shown of a forecast or a scenario."""
 
     @property
-    def details(self) -> Mapping[str, Any]: ...
+    def details(self) -> ForecastDetails: ...
     @property
     def quantiles(self) -> xr.DataArray: ...
     @property
@@ -103,7 +103,7 @@ def details(forecast: Forecast) -> list[Section]:
 
 
 def _is_scenario(forecast: Forecast) -> bool:
-    return "changes" in forecast.details
+    return isinstance(forecast.details, ScenarioDetails)
 
 
 def _order(forecast: Forecast) -> list[str]:
@@ -140,7 +140,7 @@ def _fans(forecast: Forecast) -> list[Block]:
 def _periods(scenario: Any) -> Section:
     shown = scenario.table.rename(columns=lambda name: name[0].upper() + name[1:])
     blocks: list[Block] = [table(shown, "Medians, with 95% intervals."), download("effect", scenario.effect)]
-    return Section(f"By {scenario.details['period']}", blocks)
+    return Section(f"By {scenario.details.period}", blocks)
 
 
 def _regions(forecast: Forecast) -> Section:
@@ -194,16 +194,16 @@ def _flags(forecast: Forecast) -> Section:
 
 def _methods(forecast: Forecast) -> Section:
     made = forecast.details
-    members = sorted(made["members"].items(), key=lambda member: -member[1])
+    members = sorted(made.members.items(), key=lambda member: -member[1])
     parts = [MEMBERS[name] + f" ({weight:.0%})" * (len(members) > 1) for name, weight in members]
     model = f"A mix, weighted by recent scores, of: {'; '.join(parts)}." if len(parts) > 1 else f"It is {parts[0]}."
-    blocks: list[Block] = [Entry("Model", f"{model} It works on the {made['scale']} scale.")]
+    blocks: list[Block] = [Entry("Model", f"{model} It works on the {made.scale} scale.")]
     if _is_scenario(forecast):
         blocks.append(Entry("The change", SCENARIO))
-    if made["indicators"]:
-        names = " and ".join(name_of(made, name) for name in made["indicators"])
+    if made.indicators:
+        names = " and ".join(name_of(made, name) for name in made.indicators)
         blocks.append(Entry("Indicators", f"The forecast follows {names} as far as that has helped before."))
-    if made["generation_time"]:
-        days = "{:g} days with a standard deviation of {:g}".format(*made["generation_time"])
+    if made.generation_time:
+        days = "{:g} days with a standard deviation of {:g}".format(*made.generation_time)
         blocks.append(Entry("R", f"From growth, for a generation time of {days}. It trails infections by their delay."))
     return Section("Forecast methods", [*blocks, *provenance(made)])

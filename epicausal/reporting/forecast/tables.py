@@ -1,8 +1,5 @@
 """Forecasts and backtests as plain tables."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -10,6 +7,7 @@ import xarray as xr
 from epicausal.panel.log import counted
 from epicausal.reporting.forecast.sentences import MOST_ROWS, growth_unit, signed
 from epicausal.reporting.units import number
+from epicausal.summaries.forecast import ForecastDetails
 
 LIKELY = 0.8
 
@@ -52,7 +50,7 @@ def reproduction_cells(table: pd.DataFrame) -> list[str]:
     return ["missing" if np.isnan(row[0]) else "{:.2f} ({:.2f} to {:.2f})".format(*row) for row in values]
 
 
-def outlook_text(table: pd.DataFrame, details: Mapping[str, Any]) -> str:
+def outlook_text(table: pd.DataFrame, details: ForecastDetails) -> str:
     """The fastest regions, with their growth, as aligned text."""
     top = table.head(MOST_ROWS)
     paces = [[signed(each, details) for each in row] for row in top[["growth", "growth_lower", "growth_upper"]].values]

@@ -1,6 +1,5 @@
 """Discovered graphs in words, and as a table of edges."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from epicausal.panel.calendar import show
+from epicausal.summaries.discovery import DiscoverySummary
 
 MOST_ROWS = 20
 
@@ -42,14 +42,14 @@ def edge_table(edges: xr.Dataset) -> pd.DataFrame:
     return table.sort_values(["own", "strength"], ascending=[True, False]).drop(columns=["own", "strength"])
 
 
-def describe(edges: xr.Dataset, summary: Mapping[str, Any]) -> str:
+def describe(edges: xr.Dataset, summary: DiscoverySummary) -> str:
     table, times = edge_table(edges), edges["time"].values
-    where = f"{summary['regions']:,} regions" if summary["regions"] > 1 else "one series"
-    smoothness = f"bandwidth {summary['bandwidth']:g}" if "bandwidth" in summary else f"{summary['basis_size']} splines"
+    where = f"{summary.regions:,} regions" if summary.regions > 1 else "one series"
+    smoothness = f"bandwidth {summary.bandwidth:g}" if summary.bandwidth else f"{summary.basis_size} splines"
     lines = [
-        f"Graphs of {len(summary['variables'])} variables in {where}, for {len(times):,} periods from "
+        f"Graphs of {len(summary.variables)} variables in {where}, for {len(times):,} periods from "
         f"{period_label(times[0])} to {period_label(times[-1])} "
-        f"(method {summary['method']}, lags {summary['lags']}, {smoothness}).",
+        f"(method {summary.method}, lags {summary.lags}, {smoothness}).",
         "",
         _rows(table, len(times)) if len(table) else "No edge is clear. That does not show that there is none.",
         "",
@@ -60,7 +60,7 @@ def describe(edges: xr.Dataset, summary: Mapping[str, Any]) -> str:
         "left_out": "Not judged, because they do not vary over time or not differently between regions: {}.",
     }
     lines += [remark.format(", ".join(summary[key])) for key, remark in remarks.items() if summary[key]]
-    if summary["nonlinear"]:
+    if summary.nonlinear:
         lines.append("Weights are root mean square slopes, so they have no sign.")
     if not table["settled"].all():
         lines.append("a -- b: the two are linked, but the data do not settle which causes which.")
@@ -68,7 +68,7 @@ def describe(edges: xr.Dataset, summary: Mapping[str, Any]) -> str:
         "An edge is causal only if no common cause is missing from the data. "
         "For a policy's effect, use `epicausal estimate`."
     )
-    return "\n".join(lines + ([f"Data: {summary['credit']}"] if summary["credit"] else []))
+    return "\n".join(lines + ([f"Data: {summary.credit}"] if summary.credit else []))
 
 
 def _rows(table: pd.DataFrame, periods: int) -> str:
