@@ -45,7 +45,7 @@ class Uncertain:
     def error(self) -> Floats:
         return np.sqrt((self.deviations**2).sum(axis=0))
 
-    def quantile(self, probability: float = (1 + LEVEL) / 2) -> Floats:
+    def quantile(self, probability: float | Floats = (1 + LEVEL) / 2) -> Floats:
         """Of the t distribution, with fewer degrees of freedom where few clusters make most of the variance."""
         squares = self.deviations**2
         with np.errstate(invalid="ignore", divide="ignore"):

@@ -1,7 +1,6 @@
 """A frozen record with typed attributes, which is also the plain mapping that JSON holds."""
 
 from annotationlib import get_annotations
-from collections.abc import Mapping
 from types import NoneType
 from typing import Any, ClassVar, Never, Self, Union, dataclass_transform, get_args, get_origin
 
@@ -47,7 +46,7 @@ def _field(name: str, *default: Any) -> property:
 
 def _typed(kind: Any, value: Any) -> Any:
     """`value`, with each mapping in it that `kind` declares as a record made into one."""
-    if isinstance(value, Record) or not isinstance(value, Mapping | list):
+    if isinstance(value, Record) or not isinstance(value, (dict, list)):
         return value
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Union:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from epicausal.arrays import Mask
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.uncertain import LEVEL, Uncertain
 
@@ -16,12 +17,14 @@ def run(average: Uncertain, every: Sequence[Uncertain]) -> Check:
     if average.sign == 0:
         return CHANCE.skipped("There is no clear effect that chance could explain.")
 
-    def clear(each: Uncertain, found: int) -> bool:
-        return bool(np.abs(each.estimate) > each.quantile(1 - (1 - LEVEL) * found / len(every) / 2) * each.error)
+    counts = np.arange(1, len(every) + 1)
 
-    counts = range(1, len(every) + 1)
-    found = max((count for count in counts if sum(clear(each, count) for each in every) >= count), default=0)
-    failed = not (found and clear(average, found))
+    def clear(each: Uncertain) -> Mask:
+        """For each count of discoveries, whether this would be one."""
+        return np.abs(each.estimate) > each.quantile(1 - (1 - LEVEL) * counts / len(every) / 2) * each.error
+
+    found = counts[np.sum([*map(clear, every)], axis=0) >= counts].max(initial=0)
+    failed = not (found and clear(average)[found - 1])
     sentence = (
         f"Among {len(every)} measures, a result this clear {'can' if failed else 'does not often'} arise by chance."
     )

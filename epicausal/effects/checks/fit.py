@@ -26,8 +26,9 @@ def _autocorrelation(review: Review) -> Check:
     residuals, count = outcome.residuals, outcome.equation.usable.sum()
     scale, rows = max(float(np.vdot(residuals, residuals)), 1e-300), []
     for lag in range(1, AUTOCORRELATION_LAGS + 1):
-        products = residuals[:, lag:] * residuals[:, :-lag] / scale
-        rows.append((f"autocorrelation at lag {lag}", products.sum(), max(np.linalg.norm(products), count**-0.5)))
+        products = residuals[:, lag:] * residuals[:, :-lag]
+        value, error = float(products.sum()) / scale, float(np.linalg.norm(products)) / scale
+        rows.append((f"autocorrelation at lag {lag}", value, max(error, count**-0.5)))
     table = pd.DataFrame(rows, columns=["measure", "value", "error"])
     worst = table["value"].abs().max()
     failed = bool((table["value"].abs() > np.maximum(LARGE, CLEAR * table["error"])).any())

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from epicausal.arrays import Floats
+from epicausal.arrays import Floats, Ints
 from epicausal.effects.checks.charts import Bars
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Review
@@ -27,14 +27,11 @@ def run(review: Review) -> Check:
     system = review.finding.system
     if system.design.uncertainty_from == "periods":
         return OVERLAP.skipped("There are too few places with different policies to compare their outcomes.")
-    policy = levels(system.outcome.equation.rows.mean(review.finding.treatment))
-    rise = np.diff(policy, prepend=np.nan)
-    series, periods = np.nonzero(raised := rise > 0)
-    untreated = (rise <= 0) & (policy < np.fmax.reduce(policy, where=raised, initial=-np.inf))
+    series, periods, untreated = _tightenings(levels(system.outcome.equation.rows.mean(review.finding.treatment)))
     rows = []
     for name, values in review.once(_outcome_before).items():
-        peers = np.where(untreated, values, np.nan)
-        own, count = values[series, periods], np.isfinite(peers).sum(axis=0)[periods]
+        peers = values + untreated
+        own, count = values[series, periods], len(peers) - np.isnan(peers).sum(axis=0, dtype=np.int32)[periods]
         adopters = np.isfinite(own) & (count >= 2)
         inside = (own >= np.fmin.reduce(peers)[periods]) & (own <= np.fmax.reduce(peers)[periods])
         # A like region falls inside the range of n others with probability (n - 1) / (n + 1).
@@ -49,6 +46,16 @@ def run(review: Review) -> Check:
     )
     failed = table["overlap"].min() < LEAST_OVERLAP
     return OVERLAP.judged(failed, sentence, table, "regions that acted were unlike those that did not")
+
+
+def _tightenings(policy: Floats) -> tuple[Ints, Ints, Floats]:
+    """The series and the period of each rise, and zero in the cells that are less strict then. The others are NaN."""
+    before, after = policy[:, :-1], policy[:, 1:]
+    series, periods = np.divmod(np.flatnonzero(after > before), after.shape[1])
+    strictest = np.full(after.shape[1], -np.inf)
+    np.maximum.at(strictest, periods, after[series, periods])
+    untreated = np.pad((after <= before) & (after < strictest), ((0, 0), (1, 0)))
+    return series, periods + 1, np.array([np.nan, 0.0]).take(untreated)
 
 
 def _outcome_before(review: Review) -> dict[str, Floats]:
