@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 from numbers import Integral, Real
 
+import numpy as np
+
 from epicausal.choices import GRAPH_METHODS, SOLVERS
-from epicausal.discovery.additive import WAVES, screen
-from epicausal.discovery.basis import fit_basis
-from epicausal.discovery.dynamo import fit_dynamo
-from epicausal.discovery.lagrangian import fit_lagrangian
-from epicausal.discovery.pilot import choose_intercept, choose_lags
+from epicausal.discovery.linear import fit_basis, fit_dynamo, fit_lagrangian
 from epicausal.discovery.problem import Found, Problem
-from epicausal.discovery.smoothing import Smoother
-from epicausal.discovery.windows import Windows, narrowest
+from epicausal.discovery.search.additive import WAVES, screen
+from epicausal.discovery.search.size import choose_intercept, choose_size
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.fit.rows import BATCH_REGIONS
+from epicausal.fit.svar.local import narrowest
 
 MOST_VARIABLES = 40
 MOST_LAGS = 12
@@ -77,23 +76,23 @@ class Method:
         problem, given = choose_intercept(problem), self.lags is not None
         # torch is slow to import, so the methods that need it are imported here.
         if self.name == "vae":
-            from epicausal.discovery.encoded import fit_encoded
+            from epicausal.discovery.vae import fit_vae
 
-            return fit_encoded(problem, given, self.seed, self.device)
+            return fit_vae(problem, given, self.seed, self.device)
         if self.nonlinear:
             from epicausal.discovery.nonlinear import fit_nonlinear
 
             return fit_nonlinear(screen(problem, given), self.bandwidth, self.seed, self.device)
-        splines = choose_lags(problem, given)
+        search = choose_size(problem, given)
         if self.name == "basis":
-            return fit_basis(splines)
-        return (fit_dynamo if self.solver == "search" else fit_lagrangian)(Windows.of(splines, self.bandwidth))
+            return fit_basis(search)
+        return (fit_dynamo if self.solver == "search" else fit_lagrangian)(search, self.bandwidth)
 
     def _check_rows(self, problem: Problem) -> None:
         if not has_rows_enough(problem):
             raise EpicausalError(
                 f"Too few data for a graph: {problem.present.sum():,} complete rows in "
-                f"{problem.present.any(axis=0).sum()} period(s), with {problem.lags} lag(s). It takes {FEWEST_ROWS} "
+                f"{np.count_nonzero(problem.rows)} period(s), with {problem.lags} lag(s). It takes {FEWEST_ROWS} "
                 f"beyond the fixed effects, more for required edges, and {FEWEST_LAGGED_PERIODS} periods to fit lags. "
                 "Add periods or regions, lower --lags, or leave out columns that are often missing."
             )
@@ -106,8 +105,8 @@ class Method:
 
 def has_rows_enough(problem: Problem) -> bool:
     needed = FEWEST_ROWS + 10 * problem.required.sum(axis=(0, 1)).max()
-    long_enough = not problem.lags or problem.present.any(axis=0).sum() >= FEWEST_LAGGED_PERIODS
-    return bool(long_enough and Smoother.splines(problem, 1).free_rows >= needed)
+    long_enough = not problem.lags or np.count_nonzero(problem.rows) >= FEWEST_LAGGED_PERIODS
+    return bool(long_enough and problem.free_rows >= needed)
 
 
 def affordable_lags(problem: Problem) -> int:

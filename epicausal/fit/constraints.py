@@ -51,3 +51,12 @@ def acyclic_part(strength: Floats) -> Mask:
         if not nx.has_path(graph, effect, cause):
             graph.add_edge(cause, effect)
     return nx.to_numpy_array(graph, dtype=bool)
+
+
+def without_cycles(strength: Floats, required: Mask) -> Mask:
+    """The `required` edges and those of positive `strength`, less the weakest of any same-period cycle.
+
+    `strength` and the result are ((1 + lags) * d, d), and `required` is (1 + lags, d, d).
+    """
+    strength, variables = np.where(required.reshape(strength.shape), np.inf, strength), strength.shape[1]
+    return np.vstack([acyclic_part(strength[:variables]), strength[variables:] > 0])

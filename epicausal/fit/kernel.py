@@ -22,28 +22,56 @@ def epanechnikov(periods: int, bandwidth: float, targets: Floats | Ints | None =
     return weights / weights.sum(axis=1, keepdims=True)
 
 
+def even_targets(periods: int, most: int) -> Floats:
+    """The centres of at most so many windows, from the first period to the last."""
+    return np.linspace(0, periods - 1, min(periods, most))
+
+
+def nearest_target(targets: Floats, periods: int) -> Ints:
+    return np.searchsorted((targets[1:] + targets[:-1]) / 2, np.arange(periods))
+
+
+class Windows:
+    """A window on each period, in which every coefficient has a level and a slope.
+
+    Fits take each period's X'X as `grams` (period, term, term) and its X'y as `cross` (period, term). The `anchor`
+    (period, term) is a fit to all periods.
+    """
+
+    def __init__(self, kernel: Floats) -> None:
+        offset = np.arange(len(kernel)) - np.arange(len(kernel))[:, None]
+        self._moments = kernel, kernel * offset, kernel * offset**2
+
+    @classmethod
+    def leaving_out(cls, kernel: Floats) -> Windows:
+        """Each without its own period."""
+        return cls(kernel * (1 - np.eye(len(kernel))))
+
+    def products(self, grams: Floats) -> Floats:
+        """(period, 2 term, 2 term): each window's cross-products, with the levels before the slopes."""
+        level, mixed, slope = (np.tensordot(moment, grams, 1) for moment in self._moments)
+        return np.block([[level, mixed], [mixed, slope]])
+
+    def fit(self, grams: Floats, cross: Floats, anchor: Floats) -> Floats:
+        """(period, 2, term): levels and slopes."""
+        usual = np.diag(grams.mean(axis=0))
+        ridge = ANCHORING * (usual + (usual == 0))
+        sums = np.hstack([self._moments[0] @ cross + anchor * ridge, self._moments[1] @ cross])
+        solved = np.linalg.solve(self.products(grams) + np.diag(np.tile(ridge, 2)), sums[..., None])
+        return solved.reshape(len(cross), 2, -1)
+
+    def losses(self, grams: Floats, cross: Floats, anchor: Floats) -> Floats:
+        """(period,): the sum of squared errors of the levels, less y'y."""
+        levels = self.fit(grams, cross, anchor)[:, 0]
+        return np.einsum("tj,tjk,tk->t", levels, grams, levels) - 2 * np.vecdot(levels, cross)
+
+
 def local_departure(grams: Floats, scores: Floats, anchor: Floats) -> Floats:
     """(period, term): local-linear fits less the `anchor`, with the bandwidth chosen by leaving out one period.
 
     `grams` is (period, term, term), and `scores` holds each term times the residuals of the anchor.
     """
     cross = scores + np.einsum("tjk,tk->tj", grams, anchor)
-
-    def held_out_loss(kernel: Floats) -> float:
-        fitted = _local_linear(kernel * (1 - np.eye(len(kernel))), grams, cross, anchor)
-        return float(np.einsum("tj,tjk,tk->", fitted, grams, fitted) - 2 * (fitted * cross).sum())
-
     kernels = (epanechnikov(len(anchor), max(bandwidth, NARROWEST / len(anchor))) for bandwidth in BANDWIDTHS)
-    return _local_linear(min(kernels, key=held_out_loss), grams, cross, anchor) - anchor
-
-
-def _local_linear(kernel: Floats, grams: Floats, cross: Floats, anchor: Floats) -> Floats:
-    """Each target period's coefficients, from (period, term, term) `grams` and (period, term) `cross`."""
-    periods, terms = cross.shape
-    offset = np.arange(periods) - np.arange(periods)[:, None]
-    level, mixed, slope = (np.tensordot(kernel * offset**power, grams, 1) for power in range(3))
-    usual = np.diag(grams.mean(axis=0))
-    ridge = ANCHORING * np.diag(usual + (usual == 0))
-    system = np.block([[level + ridge, mixed], [mixed, slope + ridge]])
-    targets = np.hstack([kernel @ cross + anchor @ ridge, (kernel * offset) @ cross])
-    return np.linalg.solve(system, targets[:, :, None])[:, :terms, 0]
+    kernel = min(kernels, key=lambda each: Windows.leaving_out(each).losses(grams, cross, anchor).sum())
+    return Windows(kernel).fit(grams, cross, anchor)[:, 0] - anchor

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri
 
 from epicausal.arrays import Floats, Ints
 
@@ -35,7 +36,7 @@ def fit_penalised(gram: Floats, cross: Floats, total: float, rows: float, blocks
     penalty = floor.copy()
     for _ in range(rounds):
         penalty[held] = floor[held] + strength[block]
-        inverse = np.linalg.inv(gram + np.diag(penalty)).astype(float, copy=False)
+        inverse = _inverse(gram + np.diag(penalty))
         coefficients = inverse @ cross
         used = 1 - penalty * np.diag(inverse)
         freedom = max(rows - used.sum(), 1.0)
@@ -48,3 +49,12 @@ def fit_penalised(gram: Floats, cross: Floats, total: float, rows: float, blocks
             break
         strength = wanted
     return Penalised(coefficients, penalty, inverse, float(variance), float(freedom))
+
+
+def _inverse(matrix: Floats) -> Floats:
+    """By Cholesky's method, which is faster, unless rounding has left `matrix` indefinite."""
+    factor, failed = dpotrf(matrix.T)
+    if failed:
+        return np.linalg.inv(matrix).astype(float, copy=False)
+    upper = dpotri(factor, overwrite_c=True)[0]
+    return upper + upper.T - np.diag(np.diag(upper))

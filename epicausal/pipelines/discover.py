@@ -50,7 +50,7 @@ def _pose(prepared: Prepared, rules: Rules, method: Method, equal_variances: boo
     method.check_size(regions, periods, variables, lags)
     if lags >= periods:
         raise EpicausalError(f"There are {periods} periods, which is too few for {lags} lags. Lower --lags.")
-    problem = Problem(prepared.values, *rules.masks(sorted(prepared.names), lags), equal_variances)
+    problem = Problem(prepared.values, lags, *rules.masks(sorted(prepared.names), lags), equal_variances)
     return problem.with_lags(max(affordable_lags(problem), rules.deepest_lag)) if method.lags is None else problem
 
 
@@ -62,9 +62,7 @@ def _labelled(found: Found, problem: Problem, prepared: Prepared) -> xr.Dataset:
     arrays = {"weight": found.weights, "error": found.errors, "confidence": found.confidence, "settled": found.settled}
     edges = xr.Dataset({name: (tuple(coords), values) for name, values in arrays.items()}, coords)
     edges["standard"] = (("cause", "effect"), problem.unit[:, None] / problem.unit)
-    return edges.isel(time=np.append(problem.present.any(axis=0), True)).sel(
-        cause=prepared.names, effect=prepared.names
-    )
+    return edges.isel(time=np.append(problem.rows > 0, True)).sel(cause=prepared.names, effect=prepared.names)
 
 
 def read_edges(given: Iterable[Sequence[Any]] | None) -> tuple[Edge, ...]:

@@ -12,10 +12,10 @@ import xarray as xr
 from epicausal.arrays import Floats
 from epicausal.choices import SCALES
 from epicausal.datasets.catalogue import CATALOGUE
-from epicausal.discovery.problem import Problem
 from epicausal.discovery.rules import Rules
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.fit.rows import complete_rows
+from epicausal.fit.svar.lagged import Lagged
 from epicausal.model.scale import looks_like_counts, to_log
 from epicausal.panel import notes
 from epicausal.panel.log import counted, listed
@@ -120,7 +120,6 @@ def _all_vary(values: Floats) -> bool:
     """Whether each of `values` (region, time, variable) is more than a region's level plus, in a panel, a period's."""
     if not all(np.isfinite(each).any() and np.nanmin(each) < np.nanmax(each) for each in np.moveaxis(values, 2, 0)):
         return False
-    unlagged = Problem(values, *np.zeros((2, 1, values.shape[2], values.shape[2]), dtype=bool))
-    if unlagged.is_panel:
-        unlagged.fixed_effects.clear(unlagged.causes)
-    return bool((unlagged.causes.std(axis=(0, 1)) > 1e-6).all())
+    data = Lagged(values, 0)
+    left = data.intercepts.absorb(data.causes.copy())
+    return bool((np.vecdot(left, left).sum(axis=0) > 1e-12 * data.present.size).all())

@@ -162,7 +162,7 @@ def test_a_search_that_is_cut_short_says_so_and_settles_nothing(monkeypatch):
     noise = np.random.default_rng(0).exponential(size=(2000, 3))
     frame = pd.DataFrame(noise.cumsum(axis=1), columns=list("abc")).rename_axis("time").reset_index()
     whole = ec.discover(frame, lags=0)
-    monkeypatch.setattr("epicausal.discovery.search.MOST_WORK", 0)
+    monkeypatch.setattr("epicausal.discovery.search.order.MOST_WORK", 0)
     cut = ec.discover(frame, lags=0)
     assert whole.settled.all() and not any("too many links" in note for note in whole.summary["notes"])
     assert (cut.B != 0).any() and not (cut.settled & (cut.B != 0)).any()
@@ -178,6 +178,14 @@ def test_real_states_are_persistent_but_not_explosive(shared):
     )
     persistence = np.diag(found.W.sum("lag").mean("time"))
     assert ((persistence > 0.5) & (persistence < 1.05)).all()
+
+
+@pytest.mark.parametrize("lags", [1, 2, 3])
+def test_first_weeks_without_cases_or_policy_make_no_weight_explode(shared, monkeypatch, lags):
+    monkeypatch.setenv("EPICAUSAL_DATA", str(shared / "originals"))
+    edges = ec.discover("us-states", lags=lags).edges
+    assert abs(edges["weight"] * edges["standard"]).max() < 2
+    assert edges["weight"].sel(cause=["policy", "mobility"], effect=["policy", "mobility"], lag=0).any()
 
 
 def test_no_edge_is_claimed_while_a_policy_is_the_same_everywhere():

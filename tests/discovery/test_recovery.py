@@ -48,7 +48,7 @@ def test_networks_find_a_link_that_lines_cannot():
     values = np.random.default_rng(0).normal(size=(1, 300, 3))
     values[..., 1] = 0.5 * values[..., 1] + 2 * np.cos(values[..., 0])
     panel = panel_of(values)
-    assert not ec.discover(panel, method="dynamo", lags=0).B.any()
+    assert not ec.discover(panel, method="dynamo", lags=0, order=["x1", "x2"]).B.any()
     found = ec.discover(panel, method="dynamo", nonlinear=True, lags=0, forbidden=[("x2", "x1")])
     assert np.argwhere(found.B.any("time").values).tolist() == [[0, 1]]
     true_slope = np.sqrt(np.mean((2 * np.sin(values[..., 0])) ** 2))
@@ -164,3 +164,16 @@ def test_every_graph_is_acyclic_and_obeys_the_constraints(seed, regions, options
 @given(seed=st.integers(0, 10_000))
 def test_so_is_every_graph_of_the_slower_methods(options, seed):
     check_constraints(seed, 15, options)
+
+
+def feedback_panel(seed):
+    """x1 moves x2 in the same period, and follows x2's past."""
+    rng, weights = np.random.default_rng(seed), np.zeros((30, 2, 3, 3))
+    weights[:, 0, 0, 1], weights[:, 1, 1, 0], weights[:, 1, 1, 1] = 0.5, -0.8, 0.8
+    return simulated(run_linear(weights, rng.normal(size=(3000, 30, 3))), weights).panel.isel(time=slice(-8, None))
+
+
+def test_feedback_in_a_short_panel_leaves_a_same_period_weight_unbiased():
+    found = ec.discover(feedback_panel(0), order=["x1", "x2"], lags=1)
+    assert found.B.sel(cause="x1", effect="x2").mean() == pytest.approx(0.5, abs=0.02)
+    assert found.W.sel(lag=1, cause="x2", effect="x2").mean() == pytest.approx(0.8, abs=0.02)

@@ -3,23 +3,23 @@
 import numpy as np
 
 from epicausal.arrays import Floats, Mask
-from epicausal.discovery.blocks import period_blocks
+from epicausal.fit.svar.lagged import period_blocks
 from epicausal.numerics.order import departures
 
 STRETCHES = (2, 4, 8)
 ROWS_PER_STRETCH = 12
-# Prices in deviance: of letting the noise differ from a steady Gaussian, and of each stretch's own variance.
-ENTRY_PRICE = 12.0
-STRETCH_PRICE = 3.0
+# Penalties in deviance: on letting the noise differ from a steady Gaussian, and on each stretch's own variance.
+ENTRY_PENALTY = 12.0
+STRETCH_PENALTY = 3.0
 
 
 def noise_gain(residuals: Floats, present: Mask) -> float:
-    """The fall in deviance, net of its price, from letting `residuals` (region, period) be other than steady Gaussian.
+    """The fall in deviance, net of its penalty, if `residuals` (period, region) need not be steady and Gaussian.
 
     A reversed edge spreads one change over more mechanisms, and mixes noises towards a Gaussian, so it gains less.
     """
-    periods = present.shape[1]
-    counts, squares = present.sum(axis=0), np.vecdot(residuals.T, residuals.T)
+    periods = len(present)
+    counts, squares = np.count_nonzero(present, axis=1), np.vecdot(residuals, residuals)
     steady = squares.sum() / counts.sum() + 1e-300
     gain, variance = 0.0, np.full(periods, steady)
     for stretches in STRETCHES:
@@ -28,13 +28,13 @@ def noise_gain(residuals: Floats, present: Mask) -> float:
             # One row of the steady variance keeps a stretch with no noise from gaining without bound.
             local = ((np.bincount(stretch, squares) + steady) / (np.bincount(stretch, counts) + 1))[stretch]
             net = counts @ np.log(steady / local) + counts.sum() - np.sum(squares / local)
-            net -= ENTRY_PRICE + STRETCH_PRICE * (stretches - 1)
+            net -= ENTRY_PENALTY + STRETCH_PENALTY * (stretches - 1)
             if net > gain:
                 gain, variance = float(net), local
-    mean = residuals.sum(axis=0) @ variance**-0.5 / counts.sum()
+    mean = residuals.sum(axis=1) @ variance**-0.5 / counts.sum()
     spread = np.sqrt(max(np.sum(squares / variance) / counts.sum() - mean**2, 0.0)) or 1.0
     shape = np.zeros(2)
     for block in period_blocks(residuals):
-        even = (residuals[:, block] / np.sqrt(variance[block])).T[present[:, block].T]
+        even = (residuals[block] / np.sqrt(variance[block, None]))[present[block]]
         shape += departures((even - mean) / spread).sum(axis=1) / counts.sum()
-    return gain + max(counts.sum() * float(shape @ shape) - ENTRY_PRICE, 0.0)
+    return gain + max(counts.sum() * float(shape @ shape) - ENTRY_PENALTY, 0.0)

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.stats import rankdata
 
 from epicausal.arrays import Floats, Mask
-from epicausal.discovery.edges import confirmed_graph, support_of
-from epicausal.discovery.families import Families
-from epicausal.discovery.pilot import deepest_lag
 from epicausal.discovery.problem import Problem
-from epicausal.discovery.search import OrderSearch
-from epicausal.discovery.smoothing import Smoother, combined
+from epicausal.discovery.search.graph import pruned_graph
+from epicausal.discovery.search.order import OrderSearch
+from epicausal.discovery.search.parents import ParentSearch
+from epicausal.discovery.search.size import deepest_lag
+from epicausal.fit.svar.regression import SplineRegression
 
 # Each cause enters as itself and as these cosines of its rank, each with a weight of this many terms in time.
 WAVES = np.arange(2, 7)
@@ -21,10 +21,10 @@ TERMS = 4
 @dataclass(frozen=True)
 class Screen:
     problem: Problem  # cut back to the lags that are needed
-    support: Floats  # (1 + lags, cause, effect): the probability that an edge ever exists; zero if it was not chosen
+    probability: Floats  # (1 + lags, cause, effect) that each edge ever exists, or zero if it was not chosen
     settled: Mask  # (cause, effect)
-    causes: Floats  # (region, period, cause) as z scores
-    effects: Floats  # (region, period, variable) likewise, less their fixed effects
+    causes: Floats  # (period, cause, region) as z scores
+    effects: Floats  # (period, variable, region) likewise, less their fixed effects
     cut_short: bool
 
 
@@ -34,14 +34,14 @@ def screen(problem: Problem, lags_given: bool) -> Screen:
     waves = np.cos(np.pi * WAVES * ((ranks - 0.5) / np.isfinite(scores).sum(axis=(0, 1)))[..., None])
     features = problem.with_history(np.concatenate([scores[..., None], waves], axis=3).reshape(*scores.shape[:2], -1))
     # A curved link also moves its effect's mean as it strengthens.
-    smoother = Smoother.splines(replace(problem, intercept_terms=max(problem.intercept_terms, TERMS)), TERMS)
-    families = Families(problem, smoother, features=problem.centre(features.copy("F")))
-    search = OrderSearch(families)
+    problem = replace(problem, intercept_terms=max(problem.intercept_terms, TERMS))
+    parents = ParentSearch(problem, SplineRegression(problem, TERMS, problem.intercepts.centre(features.copy())))
+    search = OrderSearch(parents)
     order = search.best_order()
-    graph = confirmed_graph(families, order)
+    graph = pruned_graph(parents, order)
     if not lags_given:
         return screen(problem.with_lags(deepest_lag(problem, graph)), lags_given=True)
-    weights = np.dstack([families.weights(effect, parents.family) for effect, parents in enumerate(graph)])
-    effects = combined(features, weights) + np.dstack([parents.residuals for parents in graph])
-    settled, causes = search.settled(order), problem.with_history(scores)
-    return Screen(problem, support_of(problem, graph), settled, causes, effects, search.is_spent())
+    effects = np.stack([each.least_squares for each in graph.equations], axis=1) @ features
+    effects += np.stack([each.residuals for each in graph.equations], axis=1)
+    probability, settled = graph.probability.reshape(problem.allowed.shape), search.settled(order)
+    return Screen(problem, probability, settled, problem.with_history(scores), effects, search.is_spent())

@@ -1,6 +1,6 @@
 """NTS-NOTEARS networks (Sun et al. 2023): one for each variable in each window, all trained at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -68,6 +68,15 @@ class Networks(nn.Module):
         hidden = self.hidden(rows.causes)
         derivatives = torch.einsum("wreh,wceh->wrce", (1 - hidden**2) * self.second, self.inputs())
         return torch.einsum("wr,wrce->wce", rows.weight, derivatives**2).sqrt()
+
+    @torch.no_grad()
+    def deviances(self, rows: Rows) -> Tensor:
+        """The rise in deviance when a cause is held at its mean: (window, cause, effect)."""
+        means = rows.weight[:, None] @ rows.causes
+        picks = torch.eye(rows.causes.shape[2], dtype=torch.bool, device=means.device)
+        held = [self.mean_squares(replace(rows, causes=torch.where(pick, means, rows.causes))) for pick in picks]
+        ratio = (torch.stack(held, dim=1) + 1e-6) / (self.mean_squares(rows)[:, None] + 1e-6)
+        return ratio.log() / (rows.weight**2).sum(1).clamp(min=1e-6)[:, None, None]
 
     def descend(self, rows: Rows, steps: int, rho: Floats, alpha: Floats) -> None:
         """Take Adam steps on the penalised loss. The log of each mean square lets the noise variances differ."""

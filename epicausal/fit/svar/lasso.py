@@ -1,16 +1,17 @@
 """Linear DYNAMO as published: a kernel-weighted lasso at each target, under the smooth acyclicity constraint."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
 
 from epicausal.arrays import Floats, Mask
-from epicausal.discovery.edges import Paths, without_cycles
-from epicausal.discovery.problem import Found, Problem
-from epicausal.discovery.smoothing import JITTER
-from epicausal.discovery.windows import Windows, cleared_effects
-from epicausal.fit.constraints import augmented_lagrangian, cyclicity
+from epicausal.fit.constraints import augmented_lagrangian, cyclicity, without_cycles
+from epicausal.fit.kernel import epanechnikov, even_targets, nearest_target
+from epicausal.fit.svar.equation import StructuralEquation
+from epicausal.fit.svar.lagged import products_of
+from epicausal.fit.svar.regression import JITTER
 from epicausal.parallel import run_all
 
 LASSO = 0.05
@@ -18,26 +19,23 @@ TOLERANCE = 1e-5
 MOST_TARGETS = 50
 
 
-def fit_lagrangian(windows: Windows) -> Found:
-    """The loss assumes equal noise variances, so variables are first put in units of their noise."""
-    problem, search = windows.problem, windows.search()
-    order = search.best_order()
-    squares = np.array([search.families.fit(*each).squares for each in enumerate(search.families.graph(order))])
-    noise = np.sqrt(squares / search.families.smoother.free_rows)
-    if problem.equal_variances:
-        noise = np.exp(np.log(noise * problem.unit).mean()) / problem.unit
-    scale = np.tile(noise, problem.lags + 1)
+def lasso_paths(
+    equations: Sequence[StructuralEquation], noise: Floats, bandwidth: float, allowed: Mask, required: Mask
+) -> tuple[Floats, Floats]:
+    """(period + 1, cause, effect) weights and errors, fitted in units of each variable's `noise`.
 
-    smoother, nearest = windows.at_every_period(MOST_TARGETS, size=1)
-    rows = smoother.information[:, 0, 0] + JITTER
-    effects = cleared_effects(windows.splines.fit(order))
-    moments = smoother.products(np.dstack([problem.causes / scale, effects / noise])) / rows[:, None, None]
-    effective = rows**2 / (smoother.weight**2 @ problem.present.sum(axis=0) + JITTER)
-    fits = np.array(run_all(partial(_fit_window, problem), moments, "Fitting windows")) * noise / scale[:, None]
-    weights, errors = fits[nearest, 0], fits[nearest, 1] / np.sqrt(effective)[nearest, None, None]
-
-    paths = Paths(weights, errors, (weights != 0) * 1.0)
-    return paths.found(problem, search.settled(order), {"bandwidth": windows.bandwidth}, search.is_spent())
+    The `equations` give only the intercepts. The masks are (1 + lags, cause, effect).
+    """
+    data = equations[0].regression.data
+    targets = even_targets(data.periods, MOST_TARGETS)
+    kernel, nearest = epanechnikov(data.periods, bandwidth, targets), nearest_target(targets, data.periods + 1)
+    rows, scale = kernel @ data.rows + JITTER, np.tile(noise, data.lags + 2)
+    columns = np.concatenate([data.causes, *(each.with_outcome()[:, -1:].copy() for each in equations)], axis=1)
+    moments = np.tensordot(kernel / rows[:, None], products_of(columns), 1) / np.outer(scale, scale)
+    fits = np.array(run_all(partial(_fit_window, allowed, required), moments, "Fitting windows"))
+    fits *= noise / scale[: -len(noise), None]
+    effective_rows = rows**2 / (kernel**2 @ data.rows + JITTER)
+    return fits[nearest, 0], fits[nearest, 1] / np.sqrt(effective_rows)[nearest, None, None]
 
 
 def constrained_lasso(gram: Floats, cross: Floats, lasso: Floats, allowed: Mask) -> Floats:
@@ -48,7 +46,7 @@ def constrained_lasso(gram: Floats, cross: Floats, lasso: Floats, allowed: Mask)
     variables, count = cross.shape[1], np.count_nonzero(allowed)
     # Steps are taken in units of each cause's spread, which evens out the curvature.
     step = np.broadcast_to(1 / np.sqrt(np.diag(gram) + JITTER)[:, None], allowed.shape)[allowed]
-    price, parts = np.tile(lasso[allowed] * step, 2), np.zeros(2 * count)
+    penalty, parts = np.tile(lasso[allowed] * step, 2), np.zeros(2 * count)
 
     def joined(parts: Floats) -> Floats:
         weights = np.zeros(allowed.shape)
@@ -59,9 +57,9 @@ def constrained_lasso(gram: Floats, cross: Floats, lasso: Floats, allowed: Mask)
         weights = joined(parts)
         cycles, walks = cyclicity(weights[:variables] ** 2)
         gradient = gram @ weights - cross
-        value = np.sum(weights * (gradient - cross)) / 2 + price @ parts + (rho * cycles / 2 + alpha) * cycles
+        value = np.sum(weights * (gradient - cross)) / 2 + penalty @ parts + (rho * cycles / 2 + alpha) * cycles
         gradient[:variables] += (rho * cycles + alpha) * 2 * weights[:variables] * walks
-        return float(value), price + np.outer([1, -1], gradient[allowed] * step).ravel()
+        return float(value), penalty + np.outer([1, -1], gradient[allowed] * step).ravel()
 
     def minimise(rho: Floats, alpha: Floats) -> Floats:
         bounds = [(0, None)] * len(parts)
@@ -73,13 +71,13 @@ def constrained_lasso(gram: Floats, cross: Floats, lasso: Floats, allowed: Mask)
     return joined(parts)
 
 
-def _fit_window(problem: Problem, moments: Floats) -> Floats:
+def _fit_window(allowed: Mask, required: Mask, moments: Floats) -> Floats:
     """(2, cause, effect): the weights, and their standard errors from one row."""
-    allowed, required = (mask.reshape(-1, problem.variables) for mask in (problem.allowed, problem.required))
+    allowed = allowed.reshape(-1, allowed.shape[2])
     causes = len(allowed)
     gram, cross = moments[:causes, :causes] + JITTER * np.eye(causes), moments[:causes, causes:]
-    weights = constrained_lasso(gram, cross, np.where(required, 0.0, LASSO), allowed)
-    weights *= without_cycles(problem, np.abs(weights))
+    weights = constrained_lasso(gram, cross, np.where(required.reshape(cross.shape), 0.0, LASSO), allowed)
+    weights *= without_cycles(np.abs(weights), required)
     variance = np.diag(moments)[causes:] + np.sum(weights * (gram @ weights - 2 * cross), axis=0)
     errors = np.zeros_like(weights)
     for effect, kept in enumerate(weights.T != 0):
