@@ -128,7 +128,7 @@ def _model_error(fit: Fit) -> Floats:
     bend = np.zeros_like(posterior.mean)
     for where in (posterior.slices[term.name] for term in terms if term.cause):
         bend[where] = CURVATURE * posterior.mean[where] * isinstance(fit.equation.timing, Growth)
-    return np.array([unadjusted.mean - posterior.mean, bend])
+    return np.array([unadjusted.mean - posterior.mean, bend, fit.numerical_error])
 
 
 def _depth(fit: Fit, delay: int) -> int:

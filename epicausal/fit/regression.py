@@ -87,7 +87,9 @@ class Regression:
         equation, change = self.equation, self.equation.change
         active = [term for term in equation.terms if term.active]
         shapes = dict.fromkeys(["delayed", *(term.shape for term in active)])
-        sums = {shape: np.zeros((len(change), equation.rows.periods), change.dtype) for shape in shapes}
+        sums: dict[str, Floats] = {
+            shape: np.zeros((len(change), equation.rows.periods), change.dtype) for shape in shapes
+        }
         for term in active:
             sums[term.shape] += self.exposures[term.name] * self.curve(term)
         return sums

@@ -35,19 +35,22 @@ class Shrinkage:
         kept = [key for key in blocks if key in earlier and len(earlier[key][0]) == len(plain.priors[key][0])]
         posterior = plain.with_priors({key: earlier[key] for key in kept})
         for key, term in blocks.items():
-            mean, root = self._prior(posterior.with_priors({key: plain.priors[key]}), plain.slices[key], term)
+            mean, root = self._prior(
+                posterior.with_priors({key: plain.priors[key]}), plain.slices[key], term, posterior.mean
+            )
             posterior = posterior.with_priors({key: (mean, np.hstack([plain.priors[key][1], root]))})
         return posterior
 
-    def _prior(self, without: Posterior, where: slice, term: Term | None) -> tuple[Floats, Floats]:
-        """For the coefficients `where`, which are the shares if there is no `term`."""
+    def _prior(self, without: Posterior, where: slice, term: Term | None, latest: Floats) -> tuple[Floats, Floats]:
+        """For the coefficients `where`, which are the shares if there is no `term`. `latest` is the best fit so far."""
         likelihood, size = without.likelihood, where.stop - where.start
         links = without.covariance @ likelihood.information[:, where]
         information = likelihood.information[where, where] - likelihood.information[where] @ links
         score, caution = likelihood.score(without.mean)[where], 1.0
         if self.clustered:
             # The evidence counts for less where the groups' scores vary more than the errors' model expects.
-            scores, sums = likelihood.scores(without.mean), np.tri(size)
+            # Taken without the block, they would vary with the very effect that is in question.
+            scores, sums = likelihood.scores(latest), np.tri(size)
             seen = (((scores[:, where] - scores @ links) @ sums) ** 2).sum()
             caution = max(seen / max(np.trace(sums.T @ information @ sums), 1e-300), 1.0)
 

@@ -23,8 +23,10 @@ from epicausal.model.terms import Equation
 
 # Up to so many series choose a stationary model. They are at most this many times as noisy as the second quietest.
 NOISE_SERIES, LIKE_NOISE = 30, 3.0
+# The largest move in a share that one linearised step can stand for.
 LONGEST_STEP = 0.3
-MORE_STEPS = 8
+# A fit has converged once a step moves no effect by more than this many standard errors. It gets so many more to try.
+TOLERANCE, MORE_STEPS = 0.5, 8
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Fit:
     errors: Floats  # (series, row) at `regression`, held back and less the week effects
     posterior: Posterior
     freedom: float  # rows, less the coefficients that they pay for
+    repeated: bool  # whether the step before was on the same equation
 
     @property
     def equation(self) -> Equation:
@@ -45,17 +48,35 @@ class Fit:
     def coefficients(self) -> dict[Key, Floats]:
         return {key: self.posterior.mean[where] for key, where in self.posterior.slices.items()}
 
+    @cached_property
+    def move(self) -> Floats:
+        """(coefficient,): the last step, in full."""
+        return self.posterior.mean - self.posterior.likelihood.at
+
     @property
-    def leap(self) -> float:
-        """The last step's largest move in a share, over the most that a straight line can stand for."""
-        moves = self.coefficients[Part.SHARES] - self.regression.coefficients[Part.SHARES]
-        return float(np.abs(moves).max(initial=0)) / LONGEST_STEP
+    def numerical_error(self) -> Floats:
+        """(coefficient,): the last step. One that took in new terms or series tells nothing of convergence."""
+        return self.move * self.repeated
+
+    @property
+    def share_move(self) -> float:
+        """The last step's largest move in a share."""
+        return float(np.abs(self.move[self.posterior.slices[Part.SHARES]]).max(initial=0))
+
+    @property
+    def converged(self) -> bool:
+        covariance, slices = self.posterior.covariance, self.posterior.slices
+        effects = [slices[term.name] for term in self.equation.terms if term.name == term.cause and term.active]
+        return self.share_move <= LONGEST_STEP and all(
+            self.numerical_error[at].mean() ** 2 <= TOLERANCE**2 * covariance[at, at].mean() for at in effects
+        )
 
     @property
     def next_start(self) -> dict[Key, Floats]:
         """Shares multiply the effects, so a long step overshoots, and is cut."""
-        began, share = self.regression.coefficients, 1.0 if self.leap <= 1 else min(0.5, 1 / self.leap)
-        return {key: began[key] + share * (values - began[key]) for key, values in self.coefficients.items()}
+        taken = 1.0 if self.share_move <= LONGEST_STEP else min(0.5, LONGEST_STEP / self.share_move)
+        reached = self.posterior.likelihood.at + taken * self.move
+        return {key: reached[where] for key, where in self.posterior.slices.items()}
 
     @cached_property
     def settled(self) -> Regression:
@@ -86,10 +107,18 @@ class Solver:
             self.design.uncertainty_from == "clusters", self.settings.course == "varying", not self.settings.growth
         )
 
-    def fit(self, equation: Equation, start: Fit | None, steps: int, signals: Sequence[Fit] = ()) -> Fit:
-        """Take `steps` from `start`, which may be of fewer terms or other series. Take more while they are long."""
+    def fit(
+        self, equation: Equation, start: Fit | None, steps: int, signals: Sequence[Fit] = (), converge: bool = False
+    ) -> Fit:
+        """Take `steps` from `start`, which may be of fewer terms or other series. Take more while they are long,
+        and to `converge`.
+        """
         for step in range(steps + MORE_STEPS):
-            if step >= steps and start is not None and start.leap <= 1:
+            if (
+                step >= steps
+                and start is not None
+                and (start.converged if converge else start.share_move <= LONGEST_STEP)
+            ):
                 break
             start = self._step(equation, start, tuple(signal.settled for signal in signals))
         assert start is not None
@@ -133,6 +162,7 @@ class Solver:
             errors,
             self._shrinkage.applied(posterior, equation, start.posterior if start else None),
             freedom,
+            start is not None and start.equation is equation,
         )
 
     def _priors(self, regression: Regression) -> Priors:

@@ -80,7 +80,9 @@ class Stage:
             equation = self.equations.equation(name, mediators[:position], expected, measurements)
             first = start.get(name) or self.solver.fit(equation.constant(), None, 1)
             signals = [fits[signal] for signal in study.signals if name == study.outcome]
-            fits[name] = self.solver.fit(equation.constant() if constant else equation, first, steps, signals)
+            fits[name] = self.solver.fit(
+                equation.constant() if constant else equation, first, steps, signals, converge=True
+            )
         return fits
 
     def _expected(self, fits: Mapping[str, Fit]) -> list[Term]:
