@@ -106,12 +106,13 @@ def counterfactual(
 
     def summed(kept: str) -> Floats:
         """Sum to the axes `kept`, of t and r. The limits move the path in the direction that changes that sum most."""
-        pull = change.deviations if kept == "tr" else np.einsum(f"dtr->d{kept}", pulls, dtype=float)
-        size = np.sqrt(np.einsum("d...,d...->...", pull, pull))
-        if kept != "tr":
-            direction = study.rounded(pull / np.maximum(size, 1e-300))
-            size = np.einsum(f"dtr,d{kept}->tr", change.deviations, direction)
-        move = as_effect(quantile * size)
+        if kept == "tr":
+            error = change.error
+        else:
+            pull: Floats = np.einsum(f"dtr->d{kept}", pulls).astype(float)
+            size = np.linalg.norm(pull, axis=0) + 1e-300
+            error = np.einsum(f"dtr,d{kept}->tr", change.deviations, study.rounded(pull / size))
+        move = as_effect(quantile * error)
         paths = chain([central], (outcome(way(effect, move)) for effect in effects for way in combine))
         sums = [np.einsum(f"tr->{kept}", path) for path in paths]
         return np.array([sums[0], reduce(np.minimum, sums), reduce(np.maximum, sums)])

@@ -159,7 +159,8 @@ def _in_units(levels: Floats, scale: Scale, series: Series) -> Floats:
 def _newest(indicator: Series, series: Series, rows: int) -> Floats:
     """The `indicator` beside the first `rows` of `series`. One that is more up to date is moved back by its lead."""
     lead = min(int((indicator.times > series.times[rows - 1]).sum()), 2 * series.week)
-    times = np.concatenate([series.times, indicator.times[indicator.times > series.times[-1]]])
+    newer = indicator.times > series.times[-1]
+    times = np.append(series.times, indicator.times[newer])
     return indicator.on(times[lead : rows + lead], series.regions)
 
 

@@ -120,7 +120,8 @@ def _below(name: str, code: float, values: np.ndarray, low: float, graded: bool,
 def _amid(name: str, values: np.ndarray) -> list[float]:
     """Codes amid the other values: the column jumps to them far too often, or from far too far."""
     sample = thinned(values)
-    arrivals = np.sort(sample[:, 1:][sample[:, 1:] != sample[:, :-1]])
+    after, before = sample[:, 1:], sample[:, :-1]
+    arrivals = np.sort(np.extract(after != before, after))
     counts = np.searchsorted(arrivals, _AMONG_VALUES, "right") - np.searchsorted(arrivals, _AMONG_VALUES)
     if not counts.any() or np.count_nonzero(arrivals[1:] > arrivals[:-1]) + np.isnan(arrivals[-1]) < 20:
         return []
