@@ -13,17 +13,16 @@ from epicausal.effects.checks.overlap import LEAST_OVERLAP, OVERLAP
 from epicausal.effects.checks.record import Check
 from epicausal.effects.level.evaluation import Evaluation
 from epicausal.effects.uncertain import Uncertain
-from epicausal.errors import EpicausalError
-from epicausal.fit.level.algebra import centred, ratio, sum_by
-from epicausal.fit.level.programme import carried
+from epicausal.fit.level.algebra import carried, centred, ratio
 from epicausal.fit.level.system import variables_of
+from epicausal.model.grouped import sum_by
 from epicausal.panel.log import counted
 
 FEWEST_PLACES = 3
 LEADS = 6
 # An earlier movement is a fault if it is clear at this level, and at least this share of the effect.
 CLEAR, MATERIAL = 0.995, 0.25
-# So is a drift whose interval excludes zero, if it would make this share of the effect.
+# So is a drift that would make this share of the effect.
 MOSTLY = 0.5
 
 
@@ -73,43 +72,30 @@ def leads(evaluation: Evaluation) -> Check:
     table, overall = table.sort_values("periods before", ignore_index=True), evaluation.overall
     size = abs(float(summed.estimate))
     span = f"in the {counted(len(before), evaluation.period)} before the policy"
-    if drifting := _drifting(evaluation, table):
-        return drifting
     if size > summed.quantile(CLEAR) * summed.error and size > MATERIAL * abs(overall.estimate):
         side = "below" if summed.estimate * np.nanmean(evaluation.fit.programme.dose) < 0 else "above"
         caveat = SAME_WAY if summed.estimate * overall.sign > 0 else OTHER_WAY
         return EARLY_MOVEMENT.judged(True, f"The outcome was already {side} its expected path {span}.", table, caveat)
-    return EARLY_MOVEMENT.judged(
+    return _drifting(evaluation, table) or EARLY_MOVEMENT.judged(
         False, f"The outcome kept to its expected path {span}, as far as the data show.", table, ""
     )
 
 
 def _drifting(evaluation: Evaluation, table: pd.DataFrame) -> Check | None:
-    """Whether a straight line for the regions that act, fitted before they do, changes the effect by much."""
-    fit, overall = evaluation.fit, evaluation.overall
-    programme, acts = fit.programme, fit.programme.in_force.any(axis=1)
-    if fit.design != "imputation" or not programme.seen[~acts].any():
-        return None
-    line = acts[:, None] * np.arange(programme.dose.shape[1])
-    covariates = np.concatenate([programme.covariates, line[None]])
-    try:
-        curve = evaluation.refitted(replace(programme, covariates=covariates)).curve
-    except EpicausalError:
-        return None
-    if curve is None:
-        return None
-    slope, made = (
-        Uncertain(curve.slopes[-1], curve.deviations[:, -1], curve.freedom, 0),
-        overall.estimate - curve.overall[0],
-    )
-    if not slope.sign or abs(made) < MOSTLY * abs(overall.estimate):
-        return None
-    found = "The regions that changed policy were already drifting from the others. Carried on, that drift"
-    if made * overall.sign > 0:
-        share = "all" if made / overall.estimate > 1 else f"{made / overall.estimate:.0%}"
-        return EARLY_MOVEMENT.judged(True, f"{found} gives {share} of the difference.", table, SAME_WAY)
-    if abs(slope.estimate) > slope.quantile(CLEAR) * slope.error:
-        return EARLY_MOVEMENT.judged(True, f"{found} may hide an effect.", table, OTHER_WAY)
+    """Whether the adopters' own straight trend was taken out of the effect, or would make much of it."""
+    curve, overall = evaluation.fit.curve, evaluation.overall
+    if curve and curve.detrended:
+        sentence = (
+            "The regions that changed policy were already drifting from the others. The estimate leaves that drift "
+            "out, and takes it to have gone on in a straight line."
+        )
+        return EARLY_MOVEMENT.judged(True, sentence, table, "the regions that acted were already drifting")
+    if curve and overall.sign and (share := float(curve.drift / overall.estimate)) > MOSTLY:
+        sentence = (
+            "The regions that changed policy may have been drifting from the others. Carried on, that drift gives "
+            f"{'all' if share > 1 else f'{share:.0%}'} of the difference."
+        )
+        return EARLY_MOVEMENT.judged(True, sentence, table, "an earlier drift may explain it")
     return None
 
 

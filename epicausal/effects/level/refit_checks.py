@@ -16,8 +16,9 @@ from epicausal.effects.checks.specification import SPECIFICATION
 from epicausal.effects.checks.timing import TIMING
 from epicausal.effects.level.evaluation import Evaluation
 from epicausal.effects.uncertain import Uncertain
-from epicausal.fit.level.algebra import ratio, sum_by
-from epicausal.fit.level.programme import Programme, carried
+from epicausal.fit.level.algebra import carried, ratio
+from epicausal.fit.level.programme import Programme
+from epicausal.model.grouped import sum_by
 from epicausal.panel.log import counted
 from epicausal.parallel import run_all
 

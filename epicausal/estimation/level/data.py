@@ -11,7 +11,8 @@ from epicausal.arrays import Floats
 from epicausal.errors import EpicausalError
 from epicausal.estimation.dynamic.analysis import study_of
 from epicausal.estimation.options import Options
-from epicausal.fit.level.programme import Programme, carried, dose_of
+from epicausal.fit.level.algebra import carried
+from epicausal.fit.level.programme import Programme, dose_of
 from epicausal.model.acts_on import YEAR
 from epicausal.model.cycle import yearly_cycle
 from epicausal.model.scale import are_whole

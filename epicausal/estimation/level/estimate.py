@@ -17,6 +17,7 @@ from epicausal.estimation.summary import averted_figures, interval, mean_effects
 from epicausal.estimation.withhold import withhold
 from epicausal.fit.level.evaluate import Method, evaluate
 from epicausal.panel import notes
+from epicausal.panel.calendar import show
 from epicausal.summaries.common import Interval
 from epicausal.summaries.estimate import Averted, Figures, LevelDesign, Rows
 
@@ -167,6 +168,13 @@ def _notes(options: Options, evaluation: Evaluation) -> list[str]:
     if options.cluster is None and fit.design != "series" and fit.clusters.max() + 1 < len(fit.clusters):
         found.append(
             f"Regions that share a policy path move together, so they count as {fit.clusters.max() + 1} clusters."
+        )
+    if fit.curve and (surge := fit.curve.surge) is not None:
+        study, start = evaluation.study, int(programme.in_force.any(axis=0).argmax())
+        found.append(
+            f"'{study.outcome}' surged from {show(study.times[surge + study.delay])}, well after the policy, as it "
+            "would with a new code or an outbreak. Half of that counts as the effect, and the interval spans none to "
+            f"all of it. If the policy caused it, give --delay {surge - start + study.delay}. If not, end earlier."
         )
     unsettled = _unsettled(evaluation)
     return found + [f"The data do not settle whether '{a}' or '{b}' comes first within a period." for a, b in unsettled]

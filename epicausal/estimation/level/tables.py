@@ -10,9 +10,8 @@ from epicausal.effects.level.evaluation import Evaluation, response_of
 from epicausal.effects.level.impact import Impact
 from epicausal.effects.uncertain import Uncertain
 from epicausal.estimation.labelled import with_limits
-from epicausal.fit.level.algebra import ratio
+from epicausal.fit.level.algebra import carried, ratio
 from epicausal.fit.level.counts import LARGE
-from epicausal.fit.level.programme import carried
 from epicausal.model.series import filled
 from epicausal.model.study import Study
 

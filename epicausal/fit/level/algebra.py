@@ -1,7 +1,6 @@
 """Small pieces of arithmetic that the level designs share."""
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from epicausal.arrays import Floats, Ints, Mask
 
@@ -20,9 +19,9 @@ def root(covariance: Floats) -> Floats:
     return spreads[:, None] * axes.T[kept] * scale
 
 
-def sum_by(values: Floats | Mask, groups: Ints) -> Floats:
-    """Sum the rows of `values` by `groups`, which numbers them from 0."""
-    return csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1))) @ values
+def compressed(deviations: Floats) -> Floats:
+    """Deviations with the same covariance, and no more directions than values."""
+    return root(deviations.T @ deviations) if len(deviations) > deviations.shape[1] else deviations
 
 
 def totals(values: Floats, groups: Ints, size: int = 0) -> Floats:
@@ -33,3 +32,19 @@ def totals(values: Floats, groups: Ints, size: int = 0) -> Floats:
 def centred(values: Floats, weights: Floats | Mask) -> Floats:
     """`values` less their weighted mean along the last axis."""
     return values - ratio((values * weights).sum(axis=-1, keepdims=True), weights.sum(axis=-1, keepdims=True))
+
+
+def standardised(columns: Floats, seen: Mask) -> tuple[Floats, Floats]:
+    """The rows of `columns` with mean zero and spread one over `seen`, and their spreads."""
+    columns = centred(columns, seen)
+    spread = np.sqrt((columns[:, seen] ** 2).mean(axis=1))
+    return ratio(columns, spread[:, None]), spread
+
+
+def carried(values: Floats) -> Floats:
+    """Fill gaps along the last axis with the value before, or at the start the one after. Empty rows give zeros."""
+    known = np.isfinite(values)
+    if known.all():
+        return values
+    last = np.maximum.accumulate(np.where(known, np.arange(values.shape[-1]), 0), axis=-1)
+    return np.nan_to_num(np.take_along_axis(values, np.maximum(last, known.argmax(axis=-1)[..., None]), axis=-1))

@@ -12,10 +12,15 @@ from scipy.linalg import cho_factor, cho_solve
 from epicausal.arrays import Floats
 from epicausal.fit.level.algebra import centred
 
-# Prior chances of a step, of a gradual change (shared among its shapes), and of a path with no shape.
-STEP, GRADUAL, SHAPELESS = 0.45, 0.4, 0.15
-# Gradual changes are complete after these shares of the longest spell.
+# The prior chances of a step, a rise, a fade, an end and a path with no shape. Each is shared among its shapes.
+# Their sensitivity is in docs/benchmarks-programmes.md.
+STEP, RISING, FADING, ENDING, SHAPELESS = 0.4, 0.3, 0.15, 0.05, 0.1
+# Rises are complete after these shares of the longest spell.
 RISE_TIMES = (0.125, 0.25, 0.5, 0.75, 1.0)
+# Fades lose this much of their log over the treated periods.
+FADE_RATES = (1.5, 3.0, 6.0)
+# An effect may end in any of this many parts of them.
+ENDS = 6
 # A shapeless path is a random walk that spans these multiples of a forecast's error.
 ROUGHNESS = (3.0, 10.0, 40.0)
 KNOTS = 24
@@ -37,12 +42,16 @@ def courses(since: Floats, mass: Floats, error: float, course: str, graded: bool
         return [Course(1.0, flat, none)]
     elapsed = (np.cumsum(counted) - 0.5) / counted.sum()
     age = elapsed if graded else np.where(counted, (since + 0.5) / (since[counted].max() + 1), 1.0)
-    shapes = [*(np.minimum(age / time, 1) for time in RISE_TIMES), age**2 * (3 - 2 * age), 1 - 0.8 * elapsed]
+    shapes = [
+        (RISING, [*(np.minimum(age / time, 1) for time in RISE_TIMES), age**2 * (3 - 2 * age)]),
+        (FADING, [np.exp(-rate * elapsed) for rate in FADE_RATES]),
+        (ENDING, [np.clip(end + 0.5 - ENDS * elapsed, 1e-3, 1) for end in range(1, ENDS)]),
+    ]
     knots = min(KNOTS, int(counted.sum()))
     walk = centred(np.clip(knots * elapsed - np.arange(knots)[:, None], 0, 1), mass).T / np.sqrt(knots)
     return [
         *[Course(STEP, flat, none)] * (course != "varying"),
-        *(Course(GRADUAL / len(shapes), shape / (shape @ mass), none) for shape in shapes),
+        *(Course(chance / len(kind), shape / (shape @ mass), none) for chance, kind in shapes for shape in kind),
         *(Course(SHAPELESS / len(ROUGHNESS), flat, size * error * walk) for size in ROUGHNESS),
     ]
 

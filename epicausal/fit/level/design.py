@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from epicausal.fit.level.algebra import carried
 from epicausal.fit.level.grouping import shared_paths
-from epicausal.fit.level.imputation import imputable
-from epicausal.fit.level.programme import Programme, carried, dose_of
+from epicausal.fit.level.programme import Programme, dose_of
 from epicausal.fit.level.twoway import TwoWay
 
 Design = Literal["series", "synthetic", "imputation", "regression"]
@@ -43,7 +43,7 @@ def choose_design(programme: Programme, regression: bool) -> tuple[Design, Progr
         path = dose_of(np.where(seen.any(axis=0), common, np.nan)[None])
         return "series", replace(programme, dose=np.broadcast_to(path, seen.shape))
 
-    cells, switches = imputable(programme), np.count_nonzero(np.diff(programme.in_force), axis=1)
+    cells, switches = programme.imputable, np.count_nonzero(np.diff(programme.in_force), axis=1)
     graded = np.ptp(dose[programme.treated]) > 1e-6 * np.ptp(dose)
     reached = cells.sum() > graded * LEAST_IMPUTED * programme.treated.sum()
     if regression or not reached or switches.sum() > MOST_SWITCHES * np.count_nonzero(switches):

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from epicausal.arrays import Floats, Mask
 from epicausal.errors import EpicausalError
-from epicausal.fit.level import counts
-from epicausal.fit.level.algebra import centred, ratio
+from epicausal.fit.level.controls import as_covariates
+from epicausal.fit.level.curve import Curve
 from epicausal.fit.level.design import Design, choose_design
 from epicausal.fit.level.encoded import fit_encoded
-from epicausal.fit.level.imputation import fit_imputation, imputable
+from epicausal.fit.level.imputation import fit_imputation
 from epicausal.fit.level.pooling import fit_pooled
-from epicausal.fit.level.programme import Curve, Programme, carried
+from epicausal.fit.level.programme import Programme
 from epicausal.fit.level.record import LevelFit, graph_of
 from epicausal.fit.level.routes import split
 from epicausal.fit.level.synthetic import fit_synthetic
@@ -27,8 +27,6 @@ PREDICTING: dict[Design, Callable[[Programme], Curve]] = {
     "synthetic": fit_synthetic,
     "imputation": fit_imputation,
 }
-# Where regions are compared, up to this many control series enter one by one. More are joined into their mean.
-MOST_SEPARATE = 3
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def evaluate(
         )
     design, programme = choose_design(programme, method.regression)
     if design != "series":
-        programme = _controls_as_covariates(programme)
+        programme = as_covariates(programme)
     order, settled = _order(programme, mediators, method.ordered, design != "series")
     if design == "regression":
         return _regression(programme, mediators, names, times, method, order, settled)
@@ -105,12 +103,10 @@ def _regression(
 
 
 def _require_comparison(programme: Programme, design: Design, treatment: str) -> None:
-    cells = programme.treated if design == "series" else imputable(programme)
+    cells = programme.treated if design == "series" else programme.imputable
     if not cells.any() or (design == "series" and np.ptp(programme.dose[programme.seen]) == 0):
         raise EpicausalError(f"'{treatment}' does not vary in the rows that have every mediator. Leave one out.")
-    known = programme.untreated
-    spent = known.any(axis=0).sum() + known.any(axis=1).sum() - 1 + len(programme.covariates)
-    if design != "series" and known.sum() <= spent:
+    if design != "series" and programme.spare < 1:
         raise EpicausalError(
             f"Too few rows are without '{treatment}' to measure the noise. Add regions or earlier periods, or use "
             "fewer covariates, mediators or controls."
@@ -120,17 +116,6 @@ def _require_comparison(programme: Programme, design: Design, treatment: str) ->
             f"The phase-in of {programme.phase_in} leaves nothing: the data follow '{treatment}' for {longest} periods "
             "at most. Shorten it."
         )
-
-
-def _controls_as_covariates(programme: Programme) -> Programme:
-    if not len(programme.controls):
-        return programme
-    paths = counts.plain_log(programme.controls) - programme.offset if programme.log else programme.controls
-    paths = centred(carried(paths), programme.seen)
-    if len(paths) > MOST_SEPARATE:
-        noise = np.diff(paths).std(axis=(1, 2))
-        paths = np.tensordot(ratio(1.0, noise**2 if programme.log else noise), paths, 1)[None]
-    return replace(programme, covariates=np.concatenate([programme.covariates, paths]), controls=paths[:0])
 
 
 def _order(programme: Programme, mediators: Floats, ordered: bool, compares: bool) -> tuple[list[int], Mask]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
-from epicausal.fit.level.algebra import centred, ratio, sum_by
-from epicausal.fit.level.programme import Programme, carried
+from epicausal.fit.level.algebra import carried, centred, ratio
+from epicausal.fit.level.programme import Programme
+from epicausal.model.grouped import sum_by
 
 # Regions that share a policy path are one cluster if their residuals agree by this many standard errors.
 MOVING_TOGETHER = 3.0

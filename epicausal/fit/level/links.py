@@ -10,10 +10,11 @@ import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.fit.level import borrowed
-from epicausal.fit.level.algebra import centred, ratio, root, sum_by
+from epicausal.fit.level.algebra import centred, ratio, root
 from epicausal.fit.level.twoway import TwoWay
 from epicausal.fit.penalised import FREE, fit_penalised
 from epicausal.fit.splines import spline_basis
+from epicausal.model.grouped import sum_by
 
 MOST_SPLINES = 14
 # With fewer effective clusters than this, their own residuals say too little, and the noise is modelled.

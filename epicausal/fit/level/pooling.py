@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from epicausal.arrays import Floats
-from epicausal.fit.level import counts
 from epicausal.fit.level.algebra import ratio
-from epicausal.fit.level.programme import Curve, EventStudy, Programme
+from epicausal.fit.level.curve import Curve, EventStudy
+from epicausal.fit.level.programme import Programme
 from epicausal.fit.level.series import fit_series
 from epicausal.fit.level.twoway import TwoWay
 
@@ -17,7 +17,8 @@ LONGEST = 420
 
 def fit_pooled(programme: Programme) -> Curve:
     """More regions make the series steadier, but its uncertainty still comes from the periods."""
-    series = _pooled(programme) if len(programme.outcome) > 1 else replace(programme, controls=_logs(programme))
+    series = _pooled(programme) if len(programme.outcome) > 1 else programme
+    series = replace(series, controls=series.on_model_scale(series.controls))
     found = fit_series(series) if series.dose.shape[1] <= LONGEST else _fit_blocks(series)
     gaps, predicted = (
         None if each is None else np.where(programme.seen, each, np.nan) for each in (found.gaps, found.predicted)
@@ -48,7 +49,7 @@ def _pooled(programme: Programme) -> Programme:
 
     joined = total if programme.log else mean
     people = programme.offset.any()
-    pooled = replace(
+    return replace(
         programme,
         outcome=joined(programme.outcome),
         dose=programme.dose[:1],
@@ -58,12 +59,6 @@ def _pooled(programme: Programme) -> Programme:
         weights=np.ones(1),
         clusters=None,
     )
-    return replace(pooled, controls=_logs(pooled))
-
-
-def _logs(programme: Programme) -> Floats:
-    """The controls on the outcome's model scale."""
-    return counts.plain_log(programme.controls) - programme.offset if programme.log else programme.controls
 
 
 def _fit_blocks(series: Programme) -> Curve:
@@ -102,4 +97,5 @@ def _fit_blocks(series: Programme) -> Curve:
         events=events and EventStudy(events.since * size, events.estimate, events.deviations, events.regions),
         gaps=None if found.gaps is None else found.gaps[:, block],
         predicted=None if found.predicted is None else found.predicted[:, block],
+        surge=None if found.surge is None else int(np.argmax(block == found.surge)),
     )

@@ -1,4 +1,4 @@
-"""What a level design is given, and what it returns."""
+"""What a level design is given."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,6 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
+from epicausal.fit.level.algebra import carried
+from epicausal.fit.level.counts import plain_log
+from epicausal.fit.level.twoway import linked
 
 # If this share of the regions start at one value of the treatment, that value is the untreated state.
 COMMON_START = 0.9
@@ -31,6 +34,10 @@ class Programme:
     def constant(self) -> bool:
         return self.course == "constant"
 
+    def on_model_scale(self, series: Floats) -> Floats:
+        """The outcome or the controls as they are modelled."""
+        return plain_log(series) - self.offset if self.log else series
+
     @cached_property
     def seen(self) -> Mask:
         """The complete cells."""
@@ -46,6 +53,17 @@ class Programme:
         return self.seen & (self.dose == 0)
 
     @cached_property
+    def imputable(self) -> Mask:
+        """The treated cells whose untreated outcome can be predicted from other regions."""
+        return self.treated & linked(self.untreated)
+
+    @property
+    def spare(self) -> int:
+        """How many untreated cells are left to measure the noise, after region and period effects and covariates."""
+        known = self.untreated
+        return int(known.sum() - known.any(axis=0).sum() - known.any(axis=1).sum()) + 1 - len(self.covariates)
+
+    @cached_property
     def in_force(self) -> Mask:
         """Where the policy applies, with gaps carried over."""
         return carried(self.dose) != 0
@@ -59,42 +77,6 @@ class Programme:
         return np.where(on, period - began, np.where(before < 0, before, np.nan))
 
 
-@dataclass(frozen=True)
-class EventStudy:
-    """The effect by periods since adoption. Before it, the model's errors, which should be near zero."""
-
-    since: Ints
-    estimate: Floats
-    deviations: Floats  # (direction, since)
-    regions: Ints  # how many are behind each point
-
-
-@dataclass(frozen=True)
-class Curve:
-    """One equation's fit. The outer products of `deviations` sum to the covariance of `effect` and `slopes`."""
-
-    effect: Floats  # (period,) for one unit of the dose; missing where the data say nothing
-    slopes: Floats  # (covariate,)
-    deviations: Floats  # (direction, period + covariate)
-    freedom: float  # degrees of freedom of t intervals
-    mass: Floats  # (period,) each period's share in the overall effect
-    used: Mask  # (region, period) the cells behind it
-    clusters: Ints  # (region,)
-    errors_from: str  # clusters, placebos or periods
-    events: EventStudy | None = None
-    donors: Floats | None = None  # the weight of each control series, or of each region in a synthetic control
-    gaps: Floats | None = None  # (region, period) the outcome less its prediction with no policy, on the model scale
-    predicted: Floats | None = None  # that prediction, up to a constant for each region
-    pulls: Floats | None = None  # (cluster,) how far each moves the overall effect from what the others show
-    shocks: Floats | None = None  # (period,) one series' errors in forecasts one step ahead, in standard errors
-
-    @property
-    def overall(self) -> tuple[float, float]:
-        """The mean effect and its standard error."""
-        spread = self.deviations[:, : len(self.mass)] @ self.mass
-        return float(np.nan_to_num(self.effect) @ self.mass), float(np.linalg.norm(spread))
-
-
 def dose_of(treatment: Floats) -> Floats:
     """The treatment less its untreated value: the one at which nearly all regions start, or else its lowest."""
     lowest, span = np.nanmin(treatment), np.nanmax(treatment) - np.nanmin(treatment)
@@ -103,12 +85,3 @@ def dose_of(treatment: Floats) -> Floats:
     shared = np.mean(np.abs(starts - usual) <= 1e-7 * span) >= COMMON_START
     dose = treatment - (usual if shared else lowest)
     return np.where(np.abs(dose) <= 1e-7 * span, 0.0, dose)
-
-
-def carried(values: Floats) -> Floats:
-    """Fill gaps along the last axis with the value before, or at the start the one after. Empty rows give zeros."""
-    known = np.isfinite(values)
-    if known.all():
-        return values
-    last = np.maximum.accumulate(np.where(known, np.arange(values.shape[-1]), 0), axis=-1)
-    return np.nan_to_num(np.take_along_axis(values, np.maximum(last, known.argmax(axis=-1)[..., None]), axis=-1))

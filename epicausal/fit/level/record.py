@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.fit.graph import DynamicGraph
+from epicausal.fit.level.curve import Curve
 from epicausal.fit.level.design import Design
-from epicausal.fit.level.programme import Curve, Programme
+from epicausal.fit.level.programme import Programme
 
 
 @dataclass(frozen=True)

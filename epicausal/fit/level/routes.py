@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from epicausal.arrays import Floats
-from epicausal.fit.level.programme import Curve, Programme, carried
+from epicausal.fit.level.algebra import carried
+from epicausal.fit.level.curve import Curve
+from epicausal.fit.level.programme import Programme
 from epicausal.fit.level.record import stacked
 
 

@@ -1,15 +1,17 @@
 """One treated region against a synthetic control made of the others, with each of them as a placebo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from epicausal.arrays import Floats, Mask
 from epicausal.fit.level import borrowed
-from epicausal.fit.level.algebra import centred, ratio, root, sum_by
-from epicausal.fit.level.imputation import first_stage, imputable
+from epicausal.fit.level.algebra import centred, ratio, root
+from epicausal.fit.level.curve import Curve, event_study
+from epicausal.fit.level.first_stage import first_stage
 from epicausal.fit.level.noise import VAGUE
-from epicausal.fit.level.programme import Curve, EventStudy, Programme
+from epicausal.fit.level.programme import Programme
+from epicausal.model.grouped import sum_by
 
 # Placebos give the interval if there are this many, and otherwise the noise model does.
 FEWEST_PLACEBOS = 7
@@ -27,8 +29,8 @@ class _Forecast:
 
 def fit_synthetic(programme: Programme) -> Curve:
     """Fit a programme in which one cluster is treated, all of it at once."""
-    cells = imputable(programme)
-    _, values, gaps, slopes, weights = first_stage(programme, cells)
+    cells, stage = programme.imputable, first_stage(programme)
+    values, gaps, slopes, weights = stage.values, stage.gaps, stage.slopes, stage.weights
     clusters = np.arange(len(cells)) if programme.clusters is None else programme.clusters
     total = sum_by(weights, clusters)
     series, known = ratio(sum_by(weights * gaps, clusters), total), total > 0
@@ -63,24 +65,11 @@ def fit_synthetic(programme: Programme) -> Curve:
 
     history = np.flatnonzero(before & (since < 0))
     held_out = np.isin(np.arange(len(dose)), history[len(history) - min(len(history) // 2, 12) :])
-    ages = np.unique(since[treated])
-    members = (since == ages[:, None]) * np.abs(dose) * treated
-    means = (members / members.sum(axis=1, keepdims=True)).T
-    leads, lead_spread = np.zeros(0), np.zeros((0, 0))
+    leads = np.zeros(0), np.zeros(0), np.zeros((0, 0))
     if held_out.any():
         earlier = forecast(before & (since < 0) & ~held_out, held_out, strength)
-        leads, lead_spread = (each / dose[treated].mean() for each in (earlier.gaps, root(earlier.covariance)))
-    events = EventStudy(
-        np.r_[since[held_out], ages].astype(np.intp),
-        np.r_[leads, effect @ means],
-        np.block(
-            [
-                [lead_spread, np.zeros((len(lead_spread), len(ages)))],
-                [np.zeros((len(deviations), len(leads))), deviations @ means],
-            ]
-        ),
-        np.full(len(leads) + len(ages), cells.any(axis=1).sum()),
-    )
+        leads = since[held_out], earlier.gaps, root(earlier.covariance)
+    events = event_study(since, dose * treated, effect, deviations, leads)
 
     shares = np.zeros(len(series))
     shares[donors] = found.weights
@@ -97,7 +86,7 @@ def fit_synthetic(programme: Programme) -> Curve:
         used=(cells | programme.untreated) & rows[clusters, None],
         clusters=clusters,
         errors_from="placebos" if enough else "periods",
-        events=events,
+        events=replace(events, regions=events.regions * cells.any(axis=1).sum()),
         donors=(shares / np.bincount(clusters))[clusters],
         gaps=np.where((clusters == own)[:, None] & programme.seen, path, np.nan),
         predicted=np.where((clusters == own)[:, None] & programme.seen, values - gaps + series[own] - path, np.nan),

@@ -27,8 +27,7 @@ class System:
 
 def variables_of(programme: Programme, mediators: Floats) -> Floats:
     """(variable, region, period): the dose, the mediators and the outcome on its model scale."""
-    outcome = counts.plain_log(programme.outcome) - programme.offset if programme.log else programme.outcome
-    return np.array([programme.dose, *mediators, outcome])
+    return np.array([programme.dose, *mediators, programme.on_model_scale(programme.outcome)])
 
 
 def fit_system(programme: Programme, values: Floats, order: list[int], local: bool) -> System:
