@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from epicausal.effects.checks.leads import OTHER_WAY
+from epicausal.effects.checks.leads import SAME_WAY
 from epicausal.estimation.record import EstimateData
 from epicausal.reporting.estimate.sentences import within_reason
 from epicausal.reporting.units import Units
@@ -33,7 +33,7 @@ EARLY = "the outcome moved before the policy could have acted"
 def withhold[E: EstimateData](result: E) -> E:
     """An effect that shows before its cause has no size. Nor has one whose limits are too far apart to mean one."""
     figures = result.figures
-    if any((check.name, check.status) == ("leads", "fail") and check.caveat != OTHER_WAY for check in result.checks):
+    if any((check.name, check.status) == ("leads", "fail") and check.caveat == SAME_WAY for check in result.checks):
         blank = {name: _blank(part) for name in EFFECTS if (part := figures.get(name))}
         result = replace(
             result.with_figures(**blank, withheld=EARLY, regions_differ=None, dose=None),

@@ -56,14 +56,17 @@ def test_the_summary_says_which_model_and_why(staggered, rollout):
 
 def test_agreement_with_did2s():
     pyfixest = pytest.importorskip("pyfixest", reason="needs the bench extra")
-    panel = simulate_rollout(2, regions=150, periods=12, treated=90, cases=2000).panel
-    frame = panel.to_dataframe().reset_index()
-    frame = frame.assign(log=np.log(frame["cases"] + 0.5), period=frame.groupby("time").ngroup())
-    theirs = pyfixest.did2s(frame, "log", "~ 0 | region + period", "~ policy", "policy", "region").tidy().iloc[0]
-    ours = ec.estimate(panel, **ROLES).summary["overall"]
-    assert ours["estimate"] == pytest.approx(theirs["Estimate"], abs=1e-5)
-    # Their errors count differences between cohorts' effects as noise, so they can only be wider.
-    assert 0.5 < (ours["upper"] - ours["lower"]) / (theirs["97.5%"] - theirs["2.5%"]) < 1.1
+    widths = []
+    for seed in range(2, 5):
+        panel = simulate_rollout(seed, regions=150, periods=12, treated=90, cases=2000).panel
+        frame = panel.to_dataframe().reset_index()
+        frame = frame.assign(log=np.log(frame["cases"] + 0.5), period=frame.groupby("time").ngroup())
+        theirs = pyfixest.did2s(frame, "log", "~ 0 | region + period", "~ policy", "policy", "region").tidy().iloc[0]
+        ours = ec.estimate(panel, **ROLES).summary["overall"]
+        assert ours["estimate"] == pytest.approx(theirs["Estimate"], abs=1e-5)
+        widths.append((ours["upper"] - ours["lower"]) / (theirs["97.5%"] - theirs["2.5%"]))
+    # Their errors count differences between cohorts' effects as noise. Ours grow where the adopters may have a trend.
+    assert 0.5 < np.median(widths) < 1.1
 
 
 @pytest.mark.parametrize("phase_in", [0, 3])
@@ -146,22 +149,33 @@ def test_a_disease_that_is_eliminated(panel_of, regions):
     assert summary["averted"]["estimate"] == pytest.approx(40 * policy.sum(), rel=0.25)
 
 
-@pytest.mark.parametrize(
-    ("slope", "dates", "status", "withheld"),
-    [(-0.15, 5, "fail", True), (-0.15, 1, "fail", True), (0.15, 5, "fail", False), (0, 5, "pass", False)],
-)
-def test_an_earlier_drift_that_could_make_the_effect_leaves_no_size(panel_of, slope, dates, status, withheld):
+@pytest.mark.parametrize(("slope", "dates"), [(-0.15, 5), (-0.15, 1), (0.15, 5), (0, 5)])
+def test_an_earlier_drift_is_taken_out_of_the_effect(panel_of, slope, dates):
     adopts, period = (np.arange(40) < 20)[:, None], np.arange(20)
     policy = adopts & (period >= 10 + np.arange(40)[:, None] % dates)
-    outcome = (
-        slope * period * adopts
-        - (0.5 if slope < 0 else 2.5) * policy
-        + np.random.default_rng(0).normal(0, 0.5, policy.shape)
-    )
+    outcome = slope * period * adopts - 2 * policy + np.random.default_rng(0).normal(0, 0.3, policy.shape)
     result = ec.estimate(panel_of(policy=policy, cases=outcome), **ROLES)
-    assert named(result, "leads").status == status
-    assert (result.summary["overall"]["estimate"] is None) == withheld
-    assert bool(result.expected["running_gap"].isnull().all()) == withheld
+    overall = result.summary["overall"]
+    assert -2.5 < overall["lower"] < -2 < overall["upper"] < -1.5
+    assert named(result, "leads").status == ("fail" if slope else "pass")
+    assert ("led to" in result.summary["headline"]) == (not slope)
+
+
+def test_a_fall_that_starts_before_the_policy_leaves_no_size(panel_of):
+    since = np.arange(50) - np.r_[25:45, [99] * 20][:, None]
+    outcome = np.random.default_rng(0).normal(0, 0.3, since.shape) - 2 * (since >= -4)
+    result = ec.estimate(panel_of(policy=since >= 0, cases=outcome), **ROLES)
+    assert result.summary["overall"]["estimate"] is None and result.expected["running_gap"].isnull().all()
+
+
+def test_a_surge_long_after_the_policy_is_not_put_down_to_it(panel_of):
+    month = np.arange(72)
+    cases = np.random.default_rng(0).poisson(np.where(month < 60, 5.0, 60.0))
+    panel = panel_of(policy=month[None] >= 48, cases=cases[None])
+    panel["time"] = pd.date_range("2010", periods=72, freq="MS")
+    summary = ec.estimate(panel, **ROLES, incident=["cases"]).summary
+    assert summary["overall"]["lower"] < 0 and any("--delay 12" in note for note in summary["notes"])
+    assert ec.estimate(panel, **ROLES, incident=["cases"], delay=12).summary["overall"]["lower"] > np.log(5)
 
 
 def test_weekly_counts_show_the_other_model():

@@ -35,7 +35,9 @@ def cluster_errors(
     half = max((shares**2).sum() / 3, variance**2 / (len(shares) - 1) if len(shares) > 1 else 0, 1e-300)
     if borrows.any():
         paths, scale, freedom, source = _typical_noise(programme, stage, residuals, leverage, clusters)
-        part = 0.0
+        thinning = influence.of_treated(stage.thinning * borrows[clusters, None])
+        part = float(thinning[:periods] @ mass**2)
+        deviations = np.vstack([deviations, np.diag(np.sqrt(thinning))[thinning > 0]])
         for cluster in np.flatnonzero(borrows):
             moved = influence.of_paths(paths, scale, np.flatnonzero(clusters == cluster))
             part += float(((moved[:, :periods] @ mass) ** 2).sum())

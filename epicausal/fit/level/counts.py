@@ -25,6 +25,11 @@ def are_sparse(counts: Floats) -> bool:
     return bool(np.mean(counts < LARGE) > 0.01)
 
 
+def log_variance(log_mean: Floats) -> Floats:
+    """The variance of a Poisson count's log. It stops at half a case, so that a disease that is gone has a limit."""
+    return np.exp(-np.maximum(log_mean, np.log(0.5)))
+
+
 def working(counts: Floats, log_mean: Floats) -> tuple[Floats, Floats]:
     """The response to regress, and its weight, near the current fit `log_mean`. The weight is one for large counts."""
     excess, slopes = _table()

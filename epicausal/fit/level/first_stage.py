@@ -19,6 +19,7 @@ class FirstStage:
     gaps: Floats
     weights: Floats  # the regions' own, times less than one where counts are sparse
     slopes: Floats  # (covariate,)
+    thinning: Floats  # the counting variance that treated cells gain where the policy leaves fewer cases
 
 
 def first_stage(programme: Programme) -> FirstStage:
@@ -34,8 +35,13 @@ def first_stage(programme: Programme) -> FirstStage:
     for remaining in range(passes, 0, -1):
         twoway = TwoWay.of(weights * untreated, covariates)
         gaps, found = twoway.solve(values - offset)
+        effect = (weights * np.sign(dose) * gaps).sum() / (weights * np.abs(dose)).sum()
         if remaining > 1:
-            effect = (weights * np.sign(dose) * gaps).sum() / (weights * np.abs(dose)).sum()
             values, slope = counts.working(outcome, values - gaps + effect * dose)
             weights = given * slope
-    return FirstStage(twoway, values, gaps * used, weights, found[used.shape[1] :])
+    thinning = np.zeros(used.shape)
+    if programme.log:
+        cells = effect * dose < 0
+        expected = (values - gaps)[cells]
+        thinning[cells] = counts.log_variance(expected + effect * dose[cells]) - counts.log_variance(expected)
+    return FirstStage(twoway, values, gaps * used, weights, found[used.shape[1] :], thinning)

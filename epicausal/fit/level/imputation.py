@@ -40,11 +40,13 @@ def fit_imputation(programme: Programme) -> Curve:
     ratios, best, sloping = own.ratios.copy(), int(np.abs(own.ratios).argmax()), None
     if abs(ratios[best]) > trends.WORTH_FITTING and programme.spare > 1:
         covariates = np.concatenate([programme.covariates, own.lines[best, None]])
-        sloping = _fit(replace(programme, covariates=covariates, clusters=curve.clusters), False)[0]
+        sloping = _fit(replace(programme, covariates=covariates), False)[0]
         ratios *= abs(ratio(sloping.slopes[-1], np.linalg.norm(sloping.deviations[:, -1])) / ratios[best])
-    chances = trends.chances(ratios, curve.freedom)
+    chances = trends.chances(ratios, (sloping or curve).freedom)
     # The first reading is that of parallel trends.
     chances = np.r_[1 - chances.sum(), chances]
+    # An estimate's square is too large by its variance.
+    real = np.r_[1, np.maximum(1 - ratio(1.0, ratios**2), 0)]
     shifts, aged = (np.pad(each, ((1, 0), (0, 0))) for each in (own.by_period, own.by_age))
     curve = replace(curve, drift=float(own.by_period[best] @ curve.mass))
     if sloping and chances[0] < 0.5:
@@ -52,7 +54,7 @@ def fit_imputation(programme: Programme) -> Curve:
         curve = replace(sloping, slopes=slopes, deviations=deviations, drift=curve.drift, detrended=True)
         shifts, aged = shifts - own.by_period[best], aged - own.by_age[best]
     assert curve.events is not None
-    reach = np.sqrt(chances)[:, None]
+    reach = np.sqrt(chances * real)[:, None]
     # Before adoption the event study is there to show a trend, so it makes no allowance for one.
     aged = np.vstack([curve.events.deviations, reach * aged * (curve.events.since >= 0)])
     deviations = np.vstack([curve.deviations, np.pad(reach * shifts, ((0, 0), (0, len(curve.slopes))))])

@@ -39,6 +39,11 @@ class Influence:
         within, scores = self.twoway.scores(noise)
         return (self.by_period * within) @ mass + scores @ (mass @ self._passed_on[: len(mass)])
 
+    def of_treated(self, variances: Floats) -> Floats:
+        """(estimate,) its variance from independent noise in treated cells, which the first stage does not see."""
+        means = np.r_[(self.by_period**2 * variances).sum(axis=0), totals(self.by_age**2 * variances, self.ages)]
+        return np.pad(means, (0, len(self._passed_on) - len(means)))
+
     def of_paths(self, paths: Floats, scale: Floats, regions: Ints) -> Floats:
         """(path, estimate): how each of the (path, period) `paths` moves them, if these regions share it at `scale`."""
         weights, by_period, by_age = (each[regions] for each in (self.twoway.weights, self.by_period, self.by_age))

@@ -59,7 +59,8 @@ def fit_synthetic(programme: Programme) -> Curve:
 
     settled = treated & (since >= programme.phase_in)
     mass = np.abs(dose) * settled / (np.abs(dose) * settled).sum()
-    spread = root(found.covariance)
+    thinning = (weights**2 * stage.thinning).sum(axis=0)[treated] / total[own, treated] ** 2
+    spread = root(found.covariance + np.diag(thinning))
     effect, deviations = np.zeros(len(dose)), np.zeros((len(spread), len(dose)))
     effect[treated], deviations[:, treated] = found.gaps / dose[treated], spread / dose[treated]
 

@@ -1,7 +1,6 @@
 """Whether the regions that adopt a policy have a straight trend of their own, which imputation would take for it."""
 
 import numpy as np
-from scipy.stats import t
 
 from epicausal.arrays import Floats
 from epicausal.fit.level.programme import Programme
@@ -9,7 +8,7 @@ from epicausal.fit.level.twoway import TwoWay
 
 # The sensitivity of these constants is in docs/benchmarks-programmes.md.
 # The prior chance of such a trend, and its prior scale in standard errors of its own estimate.
-CHANCE, SCALE = 0.15, 4.0
+CHANCE, SCALE = 0.1, 4.0
 # Residuals hold any trend that was left out, which overstates its error. From this many errors on, it is fitted.
 WORTH_FITTING = 1.5
 
@@ -32,6 +31,8 @@ def own_trends(programme: Programme, twoway: TwoWay) -> tuple[Floats, Floats]:
 def chances(ratios: Floats, freedom: float) -> Floats:
     """The posterior chance of each trend, from its estimate over its standard error. The rest is that of none."""
     wider = np.hypot(1, SCALE)
-    odds = np.exp(t.logpdf(ratios / wider, freedom) - t.logpdf(ratios, freedom)) / wider
+    # Two t densities, one of which is `wider`.
+    log_odds = (freedom + 1) / 2 * np.log((freedom + ratios**2) / (freedom + (ratios / wider) ** 2))
+    odds = np.exp(np.minimum(log_odds, 100)) / wider
     odds *= CHANCE / (1 - CHANCE) / max(len(ratios), 1)
     return odds / (1 + odds.sum())
