@@ -19,9 +19,6 @@ from epicausal.model.terms import hats
 
 # A direction that adds less than this share to the variance of every figure is dropped.
 NEGLIGIBLE = 0.02
-# Growth is not quite linear in log R. Its slope changes by the generation time's squared coefficient of variation,
-# about 0.2, times the change in log R. So an effect is off by this share where log R is 0.075 off its mean.
-CURVATURE = 0.015
 STEP = 1e-5
 
 
@@ -45,7 +42,7 @@ class Assembly:
         """The coefficients of the equation of `name`."""
         return self.system.fits[name].posterior.mean
 
-    @cached_property
+    @property
     def deviations(self) -> dict[str, Floats]:
         """(direction, coefficient) for each equation."""
         return self._sampled
@@ -119,16 +116,28 @@ class Assembly:
 
 
 def _model_error(fit: Fit) -> Floats:
-    """(2, coefficient): how far adjusting for the expected policy moved the fit, and the error of a straight line.
+    """(3, coefficient): the shift that the expected policy made, the error of a straight line, and the last step.
 
-    Were the history's model right, that move would be chance alone. What it leaves is taken to be as large again.
+    Were the history's model right, that shift would be chance alone. What it leaves is taken to be as large again.
     """
     posterior, terms = fit.posterior, fit.equation.terms
     unadjusted = posterior.with_priors({term.name: (np.zeros(1), np.zeros((1, 0))) for term in terms if term.expected})
-    bend = np.zeros_like(posterior.mean)
+    causal = np.zeros_like(posterior.mean)
     for where in (posterior.slices[term.name] for term in terms if term.cause):
-        bend[where] = CURVATURE * posterior.mean[where] * isinstance(fit.equation.timing, Growth)
-    return np.array([unadjusted.mean - posterior.mean, bend, fit.numerical_error])
+        causal[where] = posterior.mean[where]
+    return np.array([unadjusted.mean - posterior.mean, _curvature(fit) * causal, fit.numerical_error])
+
+
+def _curvature(fit: Fit) -> float:
+    """The share by which an effect on growth differs across the growth rates that the terms bring about.
+
+    A gamma generation time of mean g and deviation s gives R = (1 + r s²/g)^(g²/s²). So the slope of the daily
+    growth r in log R is (1 + r s²/g) / g.
+    """
+    if not isinstance(timing := fit.equation.timing, Growth):
+        return 0.0
+    mean, deviation = timing.generation
+    return float(fit.regression.pushes["delayed"].std()) / (timing.days * timing.stride) * deviation**2 / mean
 
 
 def _depth(fit: Fit, delay: int) -> int:
