@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Uncertain:
 
     @property
     def error(self) -> Floats:
-        return np.sqrt((self.deviations**2).sum(axis=0))
+        return np.sqrt(np.einsum("d...,d...->...", self.deviations, self.deviations))
 
     def quantile(self, probability: float | Floats = (1 + LEVEL) / 2) -> Floats:
         """Of the t distribution, with fewer degrees of freedom where few clusters make most of the variance."""
@@ -64,12 +65,18 @@ class Uncertain:
         known = error > 0
         sizes, axes = np.linalg.svd(self.deviations[:, known] / error[known], full_matrices=False)[1:]
         axes *= np.sign(axes[:, :1])
-        rng = np.random.default_rng(0)
-        scale = np.sqrt(rng.chisquare(self.freedom, BAND_DRAWS) / self.freedom)
-        draws = rng.standard_normal((len(sizes), BAND_DRAWS)).T * sizes @ axes
-        critical = np.quantile(np.abs(draws).max(axis=1, initial=0) / scale, LEVEL)
+        draws = _t_draws(len(sizes), self.freedom) @ (sizes[:, None] * axes)
+        critical = np.quantile(np.abs(draws, out=draws).max(axis=1, initial=0), LEVEL)
         reach = self.quantile() * error * max(critical / stdtrit(self.freedom, (1 + LEVEL) / 2), 1.0)
         return self.estimate - reach, self.estimate + reach
+
+
+@lru_cache(maxsize=8)
+def _t_draws(directions: int, freedom: float) -> Floats:
+    """(draw, direction), from a multivariate t."""
+    rng = np.random.default_rng(0)
+    scale = np.sqrt(rng.chisquare(freedom, BAND_DRAWS) / freedom)
+    return (rng.standard_normal((directions, BAND_DRAWS)) / scale).T
 
 
 def through(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: int = 1) -> Uncertain:

@@ -52,7 +52,7 @@ class OwnHistory:
     """The history's predictors; then those whose weights vary over time; then those that vary with the noise."""
 
     def __init__(self, change: Floats, history: History, noisiness: Floats) -> None:
-        self.plain = Filtered(change, like(history.predictors.swapaxes(1, 2), change))
+        self.plain = Filtered(change, history.filters(change.dtype))
         self.waves, self.history, self.noisiness = like(history.waves, change)[:, None, None], history, noisiness
 
     def __len__(self) -> int:

@@ -1,13 +1,13 @@
 """What a series' own past says of its next change, as matrices that act on its earlier changes."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.linalg import toeplitz
 
 from epicausal.arrays import Floats
-from epicausal.model.series import rate_of
+from epicausal.model.series import like, rate_of
 
 # Slow cosines in calendar time by which the longer predictors' weights may vary, as they do over a wave.
 SWINGS = 4
@@ -23,11 +23,18 @@ class History:
     varying: list[int]  # the predictors whose weights vary over time
     waves: Floats  # (wave, row)
     noisy: list[int]  # the predictors whose weights vary with how noisy a series is
+    _filters: dict[np.dtype, Floats] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def priors(self) -> Floats:
         """(weight,) standard deviations."""
         return np.repeat([STEADY, CHANGING], [len(self.predictors), len(self.waves) * len(self.varying)])
+
+    def filters(self, precision: np.dtype) -> Floats:
+        """(predictor, earlier row, row): the predictors as they act on a (series, row) array."""
+        if precision not in self._filters:
+            self._filters[precision] = like(self.predictors.swapaxes(1, 2), np.empty(0, precision))
+        return self._filters[precision]
 
     def matrix(self, weights: Floats) -> Floats:
         """(row, row): the prediction, from the changes."""

@@ -154,7 +154,7 @@ class Regression:
             found.append(OwnHistory(self.free_change, self.history, noisiness))
         others = [] if self.equation.peers is None else [self.joint_change]
         for change in (*others, *(signal.free_change for signal in self.signals)):
-            found.append(Filtered(change, like(self.signal_history.predictors.swapaxes(1, 2), change)))
+            found.append(Filtered(change, self.signal_history.filters(change.dtype)))
         for signal, matrix in zip(self.signals, self._signal_matrices, strict=True):
             found += signal.term_columns(-matrix, forecasts=False)
         return found

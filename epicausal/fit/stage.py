@@ -21,7 +21,7 @@ from epicausal.numerics.order import causal_order
 # The steps are taken on a sample of about this many rows, and only the last on all of them.
 SAMPLE_ROWS = 12_000
 FEWEST_MOVING = 48  # series in a sample whose treatment changes
-PILOT_STEPS = 3
+FIRST_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,14 @@ class Stage:
         some = np.arange(0, len(self.labels), step)
         return Stage(Equations(study.of(some), self.equations.design, self.equations.settings), self.labels[some])
 
-    def pilot(self) -> dict[str, Fit]:
+    def first_fits(self) -> dict[str, Fit]:
         """Constant effects on the signals and the outcome, with the policy expected from their observed history."""
-        study, expected = self.equations.study, self._expected({})
+        study, expected = self.equations.study, self.expected({})
         fits: dict[str, Fit] = {}
         for name in (*study.signals, study.outcome):
             equation = self.equations.equation(name, study.mediators, expected).constant()
             signals = [fits[signal] for signal in study.signals if name == study.outcome]
-            fits[name] = self.solver.fit(equation, None, PILOT_STEPS, signals)
+            fits[name] = self.solver.fit(equation, None, FIRST_STEPS, signals)
         return fits
 
     def order(self, given: tuple[str, ...] | None) -> tuple[list[str], list[list[str]]]:
@@ -70,8 +70,11 @@ class Stage:
         ranked, settled = causal_order(np.column_stack([each.ravel() for each in centred]))
         return [names[k] for k in ranked], [[names[a], names[b]] for a, b in np.argwhere(np.triu(~settled))]
 
-    def fit(self, start: Mapping[str, Fit], mediators: list[str], steps: int, constant: bool = False) -> dict[str, Fit]:
-        study, expected = self.equations.study, self._expected(start)
+    def fit(
+        self, start: Mapping[str, Fit], mediators: list[str], expected: list[Term], steps: int, constant: bool = False
+    ) -> dict[str, Fit]:
+        """Take `steps` on every equation from its `start`. `mediators` are causes first."""
+        study = self.equations.study
         fits: dict[str, Fit] = {}
         measurements: dict[str, Measurement] = {}
         for position, name in enumerate((*mediators, *study.signals, study.outcome)):
@@ -85,7 +88,7 @@ class Stage:
             )
         return fits
 
-    def _expected(self, fits: Mapping[str, Fit]) -> list[Term]:
+    def expected(self, fits: Mapping[str, Fit]) -> list[Term]:
         """Expect the policy from the history with its own effects, as far as `fits` know them, taken out."""
         equations, study = self.equations, self.equations.study
         if not equations.long_run:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
@@ -106,7 +106,7 @@ def _design(study: Study, settings: Settings) -> Design:
 
     def design_for(clusters: Ints) -> Design:
         places = np.median([effective_clusters(np.where(complete, each, np.nan), clusters) for each in treatments])
-        return choose_design(treatments, clusters, paths, float(places))
+        return choose_design("cross-region", treatments, clusters, paths, float(places))
 
     def residuals() -> Floats:
         quick = _fit(
@@ -118,7 +118,7 @@ def _design(study: Study, settings: Settings) -> Design:
         return quick.outcome.residuals[quick.position]
 
     if comparison_of(treatments[0]) == "before-after":
-        return choose_design(treatments, 0 * separate, paths, 1.0)
+        return choose_design("before-after", treatments, 0 * separate, paths, 1.0)
     return design_for(find_clusters(paths, residuals) if study.clusters is None else study.clusters)
 
 
@@ -132,14 +132,18 @@ def _fit(study: Study, design: Design, settings: Settings, steps: int) -> System
     whole = Stage(Equations(pooled.of(order), design, settings), labels[order])
 
     sample = whole.sample()
-    with in_background(whole.equations.prepare, pooled.observed.size * (sample is not whole)) as prepared:
-        fits = sample.pilot()
+    rows_ahead = pooled.observed.size * (
+        sample is not whole
+    )  # the whole panel's terms are made beside the sample's fit
+    with in_background(whole.equations.prepare, rows_ahead) as prepared:
+        fits = sample.first_fits()
+        prepared()
+    with in_background(partial(whole.expected, fits), rows_ahead) as expected:
         mediators, unsettled = sample.order(settings.order)
         if steps:
-            fits = sample.fit(fits, mediators, steps - (sample is not whole))
-        prepared()
-    if sample is not whole:
-        fits = whole.fit(fits, mediators, 1, constant=not steps)
+            fits = sample.fit(fits, mediators, sample.expected(fits), steps - (sample is not whole))
+        if sample is not whole:
+            fits = whole.fit(fits, mediators, expected(), 1, constant=not steps)
     return System(study, design, settings, fits, unsettled, np.argsort(order)[design.series], whole.labels)
 
 

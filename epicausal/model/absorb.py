@@ -52,6 +52,9 @@ def absorb(columns: Floats, loading: Floats, week_effects: bool = True) -> Float
 def within(values: Floats) -> Floats:
     """What is left of (region, period) `values` after region and week effects. Missing values give zero."""
     seen = np.isfinite(values)
+    if seen.all():
+        left = values - values.mean(axis=1, keepdims=True)
+        return left - left.mean(axis=0)
     return absorb(zeroed(values - values.flat[seen.argmax()])[None], seen.astype(float))[0]
 
 

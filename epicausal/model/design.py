@@ -71,9 +71,10 @@ def changed(treatment: Floats) -> Mask:
     return np.abs(path - path[0]) > 0.25
 
 
-def choose_design(treatments: Sequence[Floats], clusters: Ints, paths: Ints, places: float) -> Design:
+def choose_design(
+    comparison: Comparison, treatments: Sequence[Floats], clusters: Ints, paths: Ints, places: float
+) -> Design:
     """`paths` numbers the distinct policy paths, and `places` counts the independent comparisons."""
-    comparison = comparison_of(treatments[0])
     few = comparison == "before-after" or places < FEW_PLACES
     series = np.unique(clusters * (1 + paths.max()) + paths * (comparison == "cross-region"), return_inverse=True)[1]
     learned = not few and len(clusters) >= FEWEST_SERIES
