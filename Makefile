@@ -23,5 +23,5 @@ datasets: .venv/ready
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,cluster]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev,cluster]"
 	touch $@
