@@ -97,9 +97,10 @@ def counterfactual(
     change = through(fewer, simulate(slice(None)))
     quantile = float(probe.linear(lambda values: values.sum(axis=(-2, -1))).quantile())
 
-    doubted = _doubted(graph, depletion) if is_log and graph.lags else []
+    alternatives = _alternatives(graph, depletion) if is_log and graph.lags else []
     effects = [
-        as_effect(each) for each in (change.estimate, *(simulate(slice(None))(np.array(doubted)) if doubted else ()))
+        as_effect(each)
+        for each in (change.estimate, *(simulate(slice(None))(np.array(alternatives)) if alternatives else ()))
     ]
     central = outcome(effects[0])
     pulls = change.deviations * study.rounded(observed * effects[0] if is_log else seen)
@@ -156,7 +157,7 @@ def _pushes(study: Study, graph: DynamicGraph, policies: Mapping[str, Floats], p
     return pushes
 
 
-def _doubted(graph: DynamicGraph, depletion: float) -> list[Floats]:
+def _alternatives(graph: DynamicGraph, depletion: float) -> list[Floats]:
     """Other weights that may hold outside the range of the data: with more depletion, or less feedback from the level.
 
     Imported cases look like such feedback, but they cannot hold back a large rise. Other feedback may halve.

@@ -14,7 +14,7 @@ from epicausal.fit.solve import Fit
 from epicausal.fit.system import System
 from epicausal.model.delays import Growth
 from epicausal.model.drivers import BURDEN, Driver
-from epicausal.model.other_terms import doubt_name
+from epicausal.model.other_terms import noise_name
 from epicausal.model.terms import hats
 
 # A direction that adds less than this share to the variance of every figure is dropped.
@@ -64,9 +64,9 @@ class Assembly:
                 carry = -posterior.likelihood.gram[column : column + size, : len(posterior.mean)] @ posterior.covariance
                 moves, column = moves + shared[signal][:, :size] @ carry, column + size
                 rest.append(own[signal][:, :size] @ carry)
-            for mediator in (each for each in study.mediators if doubt_name(each) in posterior.slices):
+            for mediator in (each for each in study.mediators if noise_name(each) in posterior.slices):
                 # So does what is uncertain of a mediator's noise.
-                links = posterior.likelihood.information[posterior.slices[doubt_name(mediator)]] @ posterior.covariance
+                links = posterior.likelihood.information[posterior.slices[noise_name(mediator)]] @ posterior.covariance
                 rest.append(links * fit.coefficients[mediator].mean())
             shared[name], own[name] = moves, np.vstack(rest)
         kept = {

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def decoded(weights: Floats, deviations: Floats, scales: Scales) -> tuple[Floats, Floats]:
     """The last periods' weights, as in a graph, made Jacobians through the decoder; and their deviations."""
-    factor, of_scales = jacobians(scales, weights.shape), weights * _effect_less_cause(scales.doubt, weights.shape)
+    factor, of_scales = jacobians(scales, weights.shape), weights * _effect_less_cause(scales.deviations, weights.shape)
     return weights * factor, np.concatenate([deviations, of_scales]) * factor
 
 

@@ -13,6 +13,8 @@ from epicausal.model.series import like, rate_of
 SWINGS = 4
 # The priors' standard deviations: of a weight, and of its change over time or with a series' noise.
 STEADY, CHANGING = 1.0, 0.4
+# In rows, of the weighted means of earlier changes. The middle one is also taken twice and three times over.
+HALF_LIVES = (1.0, 3.0, 10.0)
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,8 @@ def history(rows: int, lags: int, swings: int) -> History:
         rate = rate_of(half_life)
         return toeplitz(rate * (1 - rate) ** age, np.zeros(rows))
 
-    back, middle, earlier = np.eye(rows, k=-1), mean(3), age < row
-    means = [back @ each for each in (mean(1), middle, middle @ middle, middle @ middle @ middle, mean(10))]
+    back, earlier, (short, middle, long) = np.eye(rows, k=-1), age < row, map(mean, HALF_LIVES)
+    means = [back @ each for each in (short, middle, middle @ middle, middle @ middle @ middle, long)]
     # The level against its mean is divided by 5, about the root of the rows in a study, to be of the others' size.
     whole = [earlier * age / np.maximum(row, 1) / 5, earlier / (row + 6)]
     predictors = np.array([*(np.eye(rows, k=-lag) for lag in range(1, lags + 1)), *means, *whole])

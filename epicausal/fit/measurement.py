@@ -34,6 +34,6 @@ def measure(changes: Floats) -> Measurement:
     gains = share / spectra * (angle > 0)
     gain, mean_share = np.tensordot(chances, gains, 2), float(chances.sum(axis=0) @ SHARES)
     away = chances * (SHARES - mean_share)
-    doubt = np.tensordot(away, gains, 2) / (np.sqrt(away.sum(axis=0) @ (SHARES - mean_share)) + 1e-9)
-    noise, moved = (idct(waves * like(each, waves), norm="ortho") for each in (gain, doubt))
+    deviation = np.tensordot(away, gains, 2) / (np.sqrt(away.sum(axis=0) @ (SHARES - mean_share)) + 1e-9)
+    noise, moved = (idct(waves * like(each, waves), norm="ortho") for each in (gain, deviation))
     return Measurement(noise, moved, mean_share)

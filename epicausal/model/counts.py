@@ -19,6 +19,8 @@ from epicausal.numerics.glitches import glitches
 RATES = np.geomspace(0.3, 6.0, 40)
 # A glitch is e times off the median of its five periods, and five Poisson errors more.
 GLITCH_LOG, GLITCH_ERRORS = 1.0, 5.0
+# Before the noise is fitted, counts of more than this weigh much the same.
+ALIKE = 20.0
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ def log_counts(counts: Floats) -> LogCounts:
 
 
 def rough_weights(sampling: Floats) -> Floats:
-    """Weights from the Poisson variances alone. Counts of more than about 20 weigh much the same."""
-    return 1 / (0.05 + sampling)
+    """Weights from the Poisson variances alone."""
+    return 1 / (1 / ALIKE + sampling)
 
 
 def incidence(counts: Floats, capacity: Floats) -> Floats:

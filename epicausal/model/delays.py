@@ -20,7 +20,7 @@ USUAL_DAYS: dict[Kind, tuple[float, float]] = {"cases": (9.5, 4.0), "admissions"
 # A generation time's mean and standard deviation where none is given. It only sets the size of the first jump.
 USUAL_GENERATION = (5.0, 2.25)
 # The prior's standard deviation for the log of the delay's spread, and for the log of a mean that the user gave.
-SPREAD_DOUBT, GIVEN_DOUBT = 0.27, 0.1
+SPREAD_SD, GIVEN_SD = 0.27, 0.1
 _WORDS: dict[Kind, str] = {
     "deaths": "death|died|dead|mortal|fatal|tod|verstorb|d[eé]c[eè]s|fallec|muert|[oó]bito|overled",
     "admissions": "admi[st]|hosp|icu|intensiv|ingres|interna[cç]|ricover|opname",
@@ -40,7 +40,7 @@ class Growth:
     """
 
     mean: float  # days
-    doubt: float  # the prior's standard deviation of that mean
+    mean_sd: float  # the prior's standard deviation of that mean
     spread: float  # the delay's standard deviation over its mean
     generation: tuple[float, float]
     days: float  # in a period
@@ -50,12 +50,12 @@ class Growth:
     @property
     def reach(self) -> int:
         """The periods after which all of a change has arrived."""
-        return int(np.ceil((self.mean + self.doubt) * (1 + 3 * self.spread) / self.days)) + 1
+        return int(np.ceil((self.mean + self.mean_sd) * (1 + 3 * self.spread) / self.days)) + 1
 
     def waiting(self, parameters: Floats) -> tuple[float, float]:
         """The delay's mean and standard deviation in days."""
-        mean = float(np.logaddexp(0, self.mean + self.doubt * parameters[0]))
-        return mean, mean * self.spread * float(np.exp(SPREAD_DOUBT * np.clip(parameters[1], -4, 4)))
+        mean = float(np.logaddexp(0, self.mean + self.mean_sd * parameters[0]))
+        return mean, mean * self.spread * float(np.exp(SPREAD_SD * np.clip(parameters[1], -4, 4)))
 
     def response(self, parameters: Floats, periods: int) -> Floats:
         """The change in log counts in each of the `periods` from a step on."""

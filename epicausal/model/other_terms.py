@@ -23,7 +23,7 @@ class Measurement:
     """What of a mediator is taken for noise in measuring it. The arrays are (region, row)."""
 
     noise: Floats
-    doubt: Floats  # how that moves with one standard deviation of the noise's size
+    deviation: Floats  # how that moves with one standard deviation of the noise's size
     share: float  # of the variance that the policy and the fixed effects leave
 
 
@@ -36,13 +36,13 @@ def mediator_terms(frame: Frame, name: str, measurement: Measurement | None, kno
     if measurement is None:
         yield frame.term(name, series - usual, "delayed", FLAT, knots=knots, cause=name)
         return
-    noise, doubt = frame.by_period(measurement.noise), frame.by_period(measurement.doubt)
+    noise, deviation = frame.by_period(measurement.noise), frame.by_period(measurement.deviation)
     yield (own := frame.term(name, series - usual - noise, "delayed", FLAT, knots=knots, cause=name))
-    yield Term(doubt_name(name), frame.centred(doubt), "delayed", own.prior, dormant=True)
+    yield Term(noise_name(name), frame.centred(deviation), "delayed", own.prior, dormant=True)
 
 
-def doubt_name(mediator: str) -> str:
-    return f"{mediator}: doubt"
+def noise_name(mediator: str) -> str:
+    return f"{mediator}: noise"
 
 
 def covariate_terms(frame: Frame, name: str, growth: bool) -> Iterator[Term]:

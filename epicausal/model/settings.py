@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from epicausal.generation import USUAL_SPREAD
-from epicausal.model.delays import GIVEN_DOUBT, USUAL_DAYS, USUAL_GENERATION, Growth, Level, Timing, kind_of
+from epicausal.model.delays import GIVEN_SD, USUAL_DAYS, USUAL_GENERATION, Growth, Level, Timing, kind_of
 from epicausal.model.study import Study
 
 USUAL_LAGS = 3
@@ -24,10 +24,10 @@ class Settings:
         """How a change reaches the variable `name`."""
         if name in study.mediators or (name == study.outcome and not self.growth):
             return Level(study.delay * (name == study.outcome), 2 * self.growth, study.stride)
-        (mean, doubt), spread = USUAL_DAYS[kind_of(name)], USUAL_SPREAD
+        (mean, mean_sd), spread = USUAL_DAYS[kind_of(name)], USUAL_SPREAD
         if name == study.outcome and self.reporting_delay is not None:
             mean, sd = self.reporting_delay
-            doubt, spread = GIVEN_DOUBT * mean, sd / mean
+            mean_sd, spread = GIVEN_SD * mean, sd / mean
         elif name == study.outcome and self.usual_delay is not None:
             mean = self.usual_delay
-        return Growth(mean, doubt, spread, self.generation_time or USUAL_GENERATION, study.days, study.stride)
+        return Growth(mean, mean_sd, spread, self.generation_time or USUAL_GENERATION, study.days, study.stride)

@@ -69,7 +69,7 @@ class Encoder(nn.Module):
         return ((self().log_slopes @ self.bending.T) ** 2).sum(1) / 2
 
 
-def slope_doubt(segment: Ints, slope: Floats, fitted: float) -> Floats:
+def slope_deviations(segment: Ints, slope: Floats, fitted: float) -> Floats:
     """(HIDDEN + 1, time): directions whose outer products sum to the covariance of each period's log mean slope.
 
     `segment` and `slope` are (region, time) for one variable, with NaN slopes where it is missing, and `fitted` rows

@@ -13,7 +13,7 @@ from epicausal.fit.graph import DynamicGraph
 from epicausal.fit.rows import BATCH_ROWS, minibatch
 from epicausal.fit.tensors import as_array, cycle_cost, usable_device
 from epicausal.fit.vae.model import BasisVae, Batch
-from epicausal.fit.vae.networks import HIDDEN, Perceptron, slope_doubt
+from epicausal.fit.vae.networks import HIDDEN, Perceptron, slope_deviations
 
 FEWEST_ROWS = 100
 STEPS = 100
@@ -30,7 +30,7 @@ class Scales:
 
     latent: Floats  # (region, time, variable): the encoded data, with the data's mean and variance
     slope: Floats  # (region, time, variable): the decoder's derivative there
-    doubt: Floats  # (direction, time, variable): deviations of the log of each period's mean slope
+    deviations: Floats  # (direction, time, variable): deviations of the log of each period's mean slope
     curved: Mask  # (variable,): which scales are nonlinear
 
 
@@ -85,13 +85,13 @@ def learn_scales(
 
 def _scales(values: Floats, applied: Floats, curved: Mask, fitted: int) -> Scales:
     latent, slope = values.copy(), np.ones_like(values)
-    doubt = np.zeros((curved.sum(), HIDDEN + 1, *values.shape[1:]))
+    deviations = np.zeros((curved.sum(), HIDDEN + 1, *values.shape[1:]))
     for number, index in enumerate(np.flatnonzero(curved)):
         (encoded, log_slope, segment), own = applied[..., index], values[..., index]
         latent[..., index] = np.nanmean(own) + np.nanstd(own) * (encoded - np.nanmean(encoded)) / np.nanstd(encoded)
         slope[..., index] = np.where(np.isnan(own), np.nan, np.nanstd(encoded) * np.exp(-log_slope))
-        doubt[number, ..., index] = slope_doubt(segment.astype(int), slope[..., index], fitted)
-    return Scales(latent, slope, doubt.reshape(-1, *values.shape[1:]), curved)
+        deviations[number, ..., index] = slope_deviations(segment.astype(int), slope[..., index], fitted)
+    return Scales(latent, slope, deviations.reshape(-1, *values.shape[1:]), curved)
 
 
 @torch.no_grad()
