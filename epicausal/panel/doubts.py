@@ -5,7 +5,7 @@ import json
 import xarray as xr
 
 from epicausal.errors import EpicausalError
-from epicausal.panel.log import listed, noted, unreadable
+from epicausal.panel.log import columns_of, listed, noted, unreadable
 from epicausal.panel.request import Request
 
 # In a table with more columns, most are not wanted, so a doubt about one should not stop the rest.
@@ -19,13 +19,13 @@ def add_doubt(variable: xr.Variable, doubt: str) -> None:
 
 def settle(panel: xr.Dataset, request: Request) -> xr.Dataset:
     """Refuse a doubt about a column that is used. Other columns in doubt are left out, and refused if asked for."""
-    doubts = {str(name): each.attrs["doubt"] for name, each in panel.data_vars.items() if "doubt" in each.attrs}
+    doubts = {name: each.attrs["doubt"] for name, each in columns_of(panel).items() if "doubt" in each.attrs}
     needed = doubts if request.reads_all and len(panel.data_vars) <= FEW_COLUMNS else request.used
     if refused := [name for name in needed if name in doubts]:
         more = f" There are such doubts about {listed(refused[1:])} too." if refused[1:] else ""
         raise EpicausalError(doubts[refused[0]] + more)
     panel = panel.drop_vars(doubts).copy()
-    for variable in panel.data_vars.values():
+    for variable in columns_of(panel).values():
         variable.attrs.pop("doubt_days", None)
     if not doubts:
         return panel

@@ -55,3 +55,8 @@ def listed(names: Iterable[object], most: int = 8) -> str:
 def counted(number: int, noun: str) -> str:
     """`1 row`, `2 rows`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def columns_of(panel: xr.Dataset) -> dict[str, xr.Variable]:
+    """The panel's variables. Those of `data_vars` each take as long to make as there are variables."""
+    return {str(name): panel.variables[name] for name in panel.data_vars}

@@ -19,7 +19,7 @@ from epicausal.panel.assemble.weekly import fit_to_roles
 from epicausal.panel.doubts import settle, without_doubts
 from epicausal.panel.explain import with_column_notes
 from epicausal.panel.io.sources import open_source
-from epicausal.panel.log import source_notes
+from epicausal.panel.log import columns_of, source_notes
 from epicausal.panel.names import lookup
 from epicausal.panel.parse.categories import fit_categories
 from epicausal.panel.parse.codes import blank_codes
@@ -141,9 +141,9 @@ def _assemble(parts: list[Part], request: Request) -> tuple[xr.Dataset, Kinds]:
         panel = fit_categories(select.name_columns(join(panels, timeless, request), request), request)
         select.require_columns(panel, request)
     kinds = {
-        str(name): {attr: variable.attrs[attr] for attr in DECIDED if attr in variable.attrs}
+        name: {attr: variable.attrs[attr] for attr in DECIDED if attr in variable.attrs}
         for each in reversed(panels)
-        for name, variable in each.data_vars.items()
+        for name, variable in columns_of(each).items()
     }
     return panel, kinds
 

@@ -156,3 +156,18 @@ def test_order_and_units_change_nothing(level, overall, seed, regions, periods, 
     found = level(outcome[order], 40 * policy[order] - 7, log=True, covariates=[300 + heat[order] / 9])
     assert expected[1] > 0
     np.testing.assert_allclose(40 * overall(found), expected, rtol=2e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("regions", [3, 12])
+def test_a_few_cases_among_zeros_prove_nothing(level, overall, regions):
+    policy = np.outer(np.arange(regions) == 0, np.arange(12) >= 8)
+    for rng in map(np.random.default_rng, range(10)):
+        cases = rng.poisson(np.where(np.arange(regions) == 0, 0.7, 0.3 / regions)[:, None], policy.shape)
+        estimate, reach = overall(level(cases, policy, log=True, year=12))
+        assert abs(estimate) < reach
+
+
+def test_too_many_periods_are_refused_at_once(level):
+    policy = np.outer([1, 0, 0], np.arange(5000) >= 3000)
+    with pytest.raises(EpicausalError, match="1,500 periods"):
+        level(np.random.default_rng(0).normal(size=policy.shape), policy)

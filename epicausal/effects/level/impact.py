@@ -7,10 +7,12 @@ import numpy as np
 
 from epicausal.arrays import Floats
 from epicausal.effects.uncertain import Uncertain
-from epicausal.fit.level.algebra import ratio
+from epicausal.fit.level.algebra import ratio, totals
 
 # Log changes stop here, so that nothing overflows.
 FARTHEST = 40.0
+# On a grid this fine, a running total errs by under one in 10,000 if the doses span a factor of 100 in the outcome.
+MOST_CHANGES = 200
 
 
 @dataclass(frozen=True)
@@ -39,18 +41,28 @@ class Impact:
     def running(self) -> Floats:
         """(3, period) the total so far."""
         so_far = np.tri(self.change.shape[1])
-        # Cells with one change of dose differ only in size, so they are summed first.
-        change, sizes = np.unique(self.change)[:, None], self.sizes
-        if len(change) < len(sizes):
-            sizes = np.array([(sizes * (self.change == each)).sum(axis=0) for each in change])
-        else:
-            change = self.change
+        change, sizes = self._by_change()
         moves = self.effect.quantile() * self._moves(so_far * self._slopes().sum(axis=0))
         sums = [
-            [(self._extra(self.effect.estimate + way * move, change, sizes) @ upto).sum() for way in (0, -1, 1)]
-            for move, upto in zip(moves, so_far, strict=True)
+            [
+                self._extra(each[:end], change, sizes[:, :end]).sum()
+                for each in self.effect.estimate + np.outer((0, -1, 1), move)
+            ]
+            for end, move in enumerate(moves, 1)
         ]
         return np.array(sums).T
+
+    def _by_change(self) -> tuple[Floats, Floats]:
+        """A few changes of dose, as (change, 1), and the (change, period) sizes that stand for all the cells.
+
+        Of too many changes, each is shared between its neighbours on a grid, which keeps their mean.
+        """
+        grid, periods = np.unique(self.change), self.change.shape[1]
+        grid = grid if len(grid) <= MOST_CHANGES else np.linspace(grid[0], grid[-1], MOST_CHANGES)
+        share, below = np.modf(np.interp(self.change, grid, np.arange(len(grid))))
+        cells, size = below.astype(np.intp) * periods + np.arange(periods), (len(grid) + 1) * periods
+        sizes = totals(self.sizes * (1 - share), cells, size) + totals(self.sizes * share, cells + periods, size)
+        return grid[:, None], sizes.reshape(-1, periods)[:-1]
 
     def _extra(self, effect: Floats, change: Floats, sizes: Floats) -> Floats:
         return sizes * (np.expm1(np.clip(effect * change, -FARTHEST, FARTHEST)) if self.log else effect * change)

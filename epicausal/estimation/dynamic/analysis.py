@@ -20,6 +20,7 @@ from epicausal.fit.system import fit_system
 from epicausal.model.build import build_study
 from epicausal.model.settings import USUAL_LAGS, Settings
 from epicausal.model.study import Study
+from epicausal.panel.log import columns_of
 
 # Step-like columns up to this size, such as 0/1 flags and ordinal codes, are taken for other policies.
 LARGEST_CODE = 5
@@ -98,7 +99,7 @@ def other_policies(panel: xr.Dataset, options: Options) -> dict[str, Floats]:
     roles = options.roles
     used = {*roles.treatments, roles.outcome, *roles.mediators, *roles.covariates, *roles.signals, COMBINED}
     used |= set(roles.modifiers)
-    unused = {str(name): column for name, column in panel.data_vars.items() if name not in used}
+    unused = {name: column for name, column in columns_of(panel).items() if name not in used}
     if declared := json.loads(panel.attrs.get("policies", "[]")):
         named = [name for name in declared if name in unused]
         return {

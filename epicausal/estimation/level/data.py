@@ -46,7 +46,7 @@ def level_data(panel: xr.Dataset, options: Options) -> LevelData:
         return np.array(columns).reshape(-1, *study.observed.shape)[:, :, start : start + periods]
 
     controls = _usable(panel, _named_controls(panel, options), study, notes)
-    series = [study.observed, *(panel[name].values for name in controls)]
+    series = [study.observed, *(panel.variables[name].values for name in controls)]
     outcome, *others = stacked([_as_cases(each) for each in series] if log else series)
     programme = Programme(
         outcome=outcome,
@@ -80,7 +80,7 @@ def _named_controls(panel: xr.Dataset, options: Options) -> list[str]:
     roles, columns = options.roles, [str(name) for name in panel.data_vars]
     taken = {*roles.treatments, roles.outcome, *roles.mediators, *roles.covariates}
     taken |= {roles.cluster or "", roles.population or "", options.weights or ""}
-    free = [name for name in columns if name not in taken and "categories" not in panel[name].attrs]
+    free = [name for name in columns if name not in taken and "categories" not in panel.variables[name].attrs]
     if options.controls is None:
         return sorted(set(json.loads(panel.attrs.get("controls", "[]"))) & set(free))
     found: set[str] = set()
@@ -101,7 +101,7 @@ def _usable(panel: xr.Dataset, names: list[str], study: Study, notes: list[str])
     wanted = np.isfinite(study.observed).any(axis=0)
     faults: dict[str, list[str]] = {}
     for name in names:
-        values = panel[name].values
+        values = panel.variables[name].values
         known = np.isfinite(values)
         if np.mean(~known.any(axis=0)[wanted]) > MOST_MISSING:
             faults.setdefault("missing in over a tenth of the periods", []).append(name)
@@ -134,8 +134,8 @@ def _offset(panel: xr.Dataset, options: Options, study: Study) -> Floats:
 def _weights(panel: xr.Dataset, name: str | None) -> Floats:
     if name is None:
         return np.ones(panel.sizes["region"])
-    values = panel[name].values
-    wrong = np.isnan(values).all(axis=1) | (values < 0).any(axis=1) | ("categories" in panel[name].attrs)
+    values = panel.variables[name].values
+    wrong = np.isnan(values).all(axis=1) | (values < 0).any(axis=1) | ("categories" in panel.variables[name].attrs)
     if wrong.any() or not np.nansum(values):
         raise EpicausalError(
             f"The weights '{name}' are blank, negative or no numbers in region "

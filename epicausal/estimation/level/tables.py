@@ -25,6 +25,10 @@ def effect_table(evaluation: Evaluation) -> xr.Dataset:
     variables = {"effect": (("time",), total.estimate), "deviations": (("direction", "time"), total.deviations)}
     if (sizes := _sizes(evaluation, total.estimate)) is not None:
         variables["sizes"] = (("region", "time"), sizes)
+        if fit.design in ("imputation", "synthetic"):
+            # The few cases that are left make the ratio uncertain, but not the number prevented.
+            again = evaluation.refitted(replace(fit.programme, phase_in=0, thinning=False))
+            variables["deviations"] = (("direction", "time"), response_of(again).values[0, :, 0].deviations)
     return xr.Dataset(variables, coords={"time": fit.graph.times}, attrs={"freedom": total.freedom})
 
 

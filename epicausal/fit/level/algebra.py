@@ -1,6 +1,7 @@
 """Small pieces of arithmetic that the level designs share."""
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from epicausal.arrays import Floats, Ints, Mask
 
@@ -13,10 +14,9 @@ def ratio(top: Floats | Ints | float, bottom: Floats | Ints | float) -> Floats:
 def root(covariance: Floats) -> Floats:
     """Deviations, as (direction, value), whose outer products sum to `covariance`."""
     scale = np.sqrt(np.maximum(np.diag(covariance), 0))
-    sizes, axes = np.linalg.eigh(ratio(covariance, np.outer(scale, scale)))
-    kept = sizes >= 1e-12 * sizes[-1]
-    spreads: Floats = np.sqrt(sizes[kept].clip(0))
-    return spreads[:, None] * axes.T[kept] * scale
+    # Cholesky's method with pivots stops at the rank.
+    upper, pivots, rank, _ = dpstrf(ratio(covariance, np.outer(scale, scale)), tol=1e-12)
+    return np.triu(upper[: max(rank, 1)])[:, np.argsort(pivots)] * scale
 
 
 def compressed(deviations: Floats) -> Floats:

@@ -31,7 +31,8 @@ def scales(residuals: Floats, known: Mask, bulk: Floats) -> Floats:
         return np.ones(len(own))
     # Neighbouring periods are alike, so a series holds far fewer independent values than periods.
     worth = freedom / 2 * (own > 0)
-    logs = np.log(own + 0.02 * np.median(own[own > 0]))
+    # Half a typical period keeps a few residuals that happen to agree from passing for no noise.
+    logs = np.log(own + np.median(own[own > 0]) / (1 + 2 * freedom))
     mean, bulk = worth @ logs / worth.sum(), centred(bulk, worth)
     slope = min(worth @ (bulk * logs) / (worth @ bulk**2 + SLOPE_RIDGE), 0)
     apart, doubt = logs - mean - slope * bulk, ratio(2.0, worth)

@@ -9,11 +9,13 @@ from functools import cache
 import numpy as np
 from scipy.special import gammaln
 
-from epicausal.arrays import Floats
+from epicausal.arrays import Floats, Mask
 
 # Where nearly all counts reach this, the plain log is within 0.1% of the working response.
 LARGE = 8
 PASSES = 6
+# Half a case, the usual correction, biases a sum of many empty periods.
+TRACE = 0.1
 LOG_MEANS = np.linspace(-12, 4, 321)
 
 
@@ -25,9 +27,10 @@ def are_sparse(counts: Floats) -> bool:
     return bool(np.mean(counts < LARGE) > 0.01)
 
 
-def log_variance(log_mean: Floats) -> Floats:
-    """The variance of a Poisson count's log. It stops at half a case, so that a disease that is gone has a limit."""
-    return np.exp(-np.maximum(log_mean, np.log(0.5)))
+def never_empty(counts: Floats, cells: Mask, axis: int | None) -> Floats:
+    """Share a trace of a case among the `cells` of each line along `axis` that has none, to keep its log finite."""
+    empty = cells & ((counts * cells).sum(axis=axis, keepdims=True) == 0)
+    return counts + empty * TRACE / np.maximum(cells.sum(axis=axis, keepdims=True), 1)
 
 
 def working(counts: Floats, log_mean: Floats) -> tuple[Floats, Floats]:

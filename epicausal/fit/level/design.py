@@ -5,10 +5,12 @@ from typing import Literal
 
 import numpy as np
 
+from epicausal.errors import EpicausalError
 from epicausal.fit.level.algebra import carried
 from epicausal.fit.level.grouping import shared_paths
 from epicausal.fit.level.programme import Programme, dose_of
-from epicausal.fit.level.twoway import TwoWay
+from epicausal.fit.level.twoway import period_effects
+from epicausal.model.absorb import within
 
 Design = Literal["series", "synthetic", "imputation", "regression"]
 
@@ -21,6 +23,8 @@ RAGGED_START = 4
 # A dose that covers its range more often than this goes up and down.
 OFTEN = 1.5
 FEWEST_FOR_LAGS = 10
+# The work of a comparison grows with the cube of the periods.
+MOST_PERIODS = 1500
 
 
 def switches_often(programme: Programme) -> bool:
@@ -35,14 +39,19 @@ def choose_design(programme: Programme, regression: bool) -> tuple[Design, Progr
     seen, dose = programme.seen, np.where(programme.seen, programme.dose, 0.0)
     if not programme.treated.any():
         return "series", programme
-    apart, common = TwoWay.of(seen.astype(float), np.empty((0, *seen.shape))).solve(dose)
+    apart = within(np.where(seen, dose, np.nan))
     differs = (np.ptp(dose) > 0) and np.abs(apart[seen]).max() > 1e-6 * np.ptp(dose)
     highest, lowest = np.where(seen, dose, -np.inf).max(axis=0), np.where(seen, dose, np.inf).min(axis=0)
     ragged = np.count_nonzero(highest > lowest) == 1 and programme.treated.any(axis=0).sum() >= RAGGED_START
     if not differs or ragged:
-        path = dose_of(np.where(seen.any(axis=0), common, np.nan)[None])
+        path = dose_of(np.where(seen.any(axis=0), period_effects(dose, seen.astype(float)), np.nan)[None])
         return "series", replace(programme, dose=np.broadcast_to(path, seen.shape))
 
+    if seen.shape[1] > MOST_PERIODS:
+        raise EpicausalError(
+            f"Levels can be compared between regions over {MOST_PERIODS:,} periods at most, and the data have "
+            f"{seen.shape[1]:,}. Use weeks or months, or keep fewer with --start and --end."
+        )
     cells, switches = programme.imputable, np.count_nonzero(np.diff(programme.in_force), axis=1)
     graded = np.ptp(dose[programme.treated]) > 1e-6 * np.ptp(dose)
     reached = cells.sum() > graded * LEAST_IMPUTED * programme.treated.sum()

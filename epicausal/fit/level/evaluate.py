@@ -56,7 +56,8 @@ def evaluate(
 
     def fit(equation: Programme) -> Curve:
         _require_comparison(equation, design, names[0])
-        return PREDICTING[design](equation)
+        curve = PREDICTING[design](equation)
+        return _beyond_counting(curve, equation) if equation.log and design != "series" else curve
 
     total = fit(programme)
     if not total.overall[1] > 0:
@@ -116,6 +117,21 @@ def _require_comparison(programme: Programme, design: Design, treatment: str) ->
             f"The phase-in of {programme.phase_in} leaves nothing: the data follow '{treatment}' for {longest} periods "
             "at most. Shorten it."
         )
+
+
+def _beyond_counting(curve: Curve, programme: Programme) -> Curve:
+    """No comparison is surer than its counts allow, which residuals cannot show where most counts are zero.
+
+    The least variance of a ratio of rates is the sum of the reciprocals of the counts in it.
+    """
+    treated, untreated = programme.imputable, programme.untreated
+    groups = (treated, untreated & treated.any(axis=1, keepdims=True), untreated & treated.any(axis=0))
+    least = sum(1 / (programme.outcome[cells].sum() + 0.5) for cells in groups[not programme.thinning :])
+    lacking = least / np.abs(programme.dose[treated]).mean() ** 2 - curve.overall[1] ** 2
+    if lacking <= 0:
+        return curve
+    shift = np.pad(np.isfinite(curve.effect) * np.sqrt(lacking), (0, len(curve.slopes)))
+    return replace(curve, deviations=np.vstack([curve.deviations, shift]))
 
 
 def _order(programme: Programme, mediators: Floats, ordered: bool, compares: bool) -> tuple[list[int], Mask]:

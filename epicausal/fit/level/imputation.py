@@ -30,7 +30,7 @@ class _Trends:
 
 
 def fit_imputation(programme: Programme) -> Curve:
-    """Trends are taken to be parallel, unless it is likelier that the adopters have one of their own.
+    """Trends are taken to be parallel, unless it is clear that the adopters have one of their own.
 
     The uncertainty includes the distance to each reading that was not taken, times its chance.
     """
@@ -49,7 +49,7 @@ def fit_imputation(programme: Programme) -> Curve:
     real = np.r_[1, np.maximum(1 - ratio(1.0, ratios**2), 0)]
     shifts, aged = (np.pad(each, ((1, 0), (0, 0))) for each in (own.by_period, own.by_age))
     curve = replace(curve, drift=float(own.by_period[best] @ curve.mass))
-    if sloping and chances[0] < 0.5:
+    if sloping and chances[0] < trends.REJECTED:
         slopes, deviations = sloping.slopes[:-1], sloping.deviations[:, :-1]
         curve = replace(sloping, slopes=slopes, deviations=deviations, drift=curve.drift, detrended=True)
         shifts, aged = shifts - own.by_period[best], aged - own.by_age[best]

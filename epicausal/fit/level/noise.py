@@ -8,6 +8,7 @@ from scipy.linalg import toeplitz
 from scipy.linalg.lapack import dpotrf, dpotri
 
 from epicausal.arrays import Floats, Mask
+from epicausal.fit.level.algebra import compressed
 
 # The sensitivity of the priors is in docs/benchmarks-programmes.md.
 # The prior's standard deviation for each log variance, and the tails of that t distribution.
@@ -91,17 +92,19 @@ def learn_sizes(samples: Sequence[Sample], known: Floats, patterns: Floats) -> F
     The mode is found by average-information scoring, and the posterior is taken to be log-normal around it.
     """
     blocks = [(known[np.ix_(each.seen, each.seen)], patterns[:, each.seen][:, :, each.seen].copy()) for each in samples]
+    # Only the series' cross-products matter, so many series cost no more than there are periods.
+    series = [compressed(each.values) for each in samples]
     logs, previous, reach = np.zeros(len(patterns)), np.zeros(len(patterns)), 1.0
     for _ in range(MOST_STEPS):
         sizes = np.exp(logs)
         precision = (PRIOR_FREEDOM + 1) / (PRIOR_FREEDOM * PRIOR_SPREAD**2 + logs**2)
         score, information = -precision * logs, np.diag(precision)
-        for sample, (fixed, parts) in zip(samples, blocks, strict=True):
+        for sample, values, (fixed, parts) in zip(samples, series, blocks, strict=True):
             flat = parts.reshape(len(parts), -1)
             inverse = _inverse(fixed + (sizes @ flat).reshape(fixed.shape))
-            solved = sample.values @ inverse
+            solved = values @ inverse
             pulls = sizes[:, None, None] * (solved @ parts)
-            score += (np.tensordot(pulls, solved, 2) - len(solved) * sizes * (flat @ inverse.ravel())) / 2
+            score += (np.tensordot(pulls, solved, 2) - len(sample.values) * sizes * (flat @ inverse.ravel())) / 2
             information += np.tensordot(pulls @ inverse, pulls, ((1, 2), (1, 2))) / 2
         step = np.linalg.solve(information, score)
         reach = reach / 2 if step @ previous < 0 else min(1.5 * reach, 1.0)

@@ -9,7 +9,7 @@ from epicausal.fit.level.algebra import ratio
 from epicausal.fit.level.curve import Curve, EventStudy
 from epicausal.fit.level.programme import Programme
 from epicausal.fit.level.series import fit_series
-from epicausal.fit.level.twoway import TwoWay
+from epicausal.fit.level.twoway import period_effects
 
 # The noise model's work grows with the cube of the periods, so longer series are fitted in blocks of periods.
 LONGEST = 420
@@ -34,8 +34,7 @@ def _pooled(programme: Programme) -> Programme:
 
     def mean(values: Floats) -> Floats:
         known = seen & np.isfinite(values)
-        twoway = TwoWay.of(weights[:, None] * known, np.empty((0, *seen.shape)))
-        return np.where(known.any(axis=0), twoway.solve(np.where(known, values, 0.0))[1], np.nan)[None]
+        return np.where(known.any(axis=0), period_effects(values, weights[:, None] * known), np.nan)[None]
 
     def total(values: Floats) -> Floats:
         known = seen & np.isfinite(values)

@@ -29,6 +29,7 @@ class Programme:
     year: float = 0.0  # periods in a year, or zero where that is unknown
     phase_in: int = 0
     course: str = "auto"  # or whether the effect is taken to be constant, or varying
+    thinning: bool = True  # whether the uncertainty includes the chance in the treated cells' own few cases
 
     @property
     def constant(self) -> bool:

@@ -58,7 +58,8 @@ def fit_synthetic(programme: Programme) -> Curve:
     found = tried[strength]
 
     settled = treated & (since >= programme.phase_in)
-    mass = np.abs(dose) * settled / (np.abs(dose) * settled).sum()
+    mass = np.abs(dose) * settled * total[own]
+    mass /= mass.sum()
     thinning = (weights**2 * stage.thinning).sum(axis=0)[treated] / total[own, treated] ** 2
     spread = root(found.covariance + np.diag(thinning))
     effect, deviations = np.zeros(len(dose)), np.zeros((len(spread), len(dose)))

@@ -9,6 +9,8 @@ from epicausal.fit.level.twoway import TwoWay
 # The sensitivity of these constants is in docs/benchmarks-programmes.md.
 # The prior chance of such a trend, and its prior scale in standard errors of its own estimate.
 CHANCE, SCALE = 0.1, 4.0
+# A trend is taken out of the effect once the chance of none is below this. Until then it only widens the interval.
+REJECTED = 0.2
 # Residuals hold any trend that was left out, which overstates its error. From this many errors on, it is fitted.
 WORTH_FITTING = 1.5
 

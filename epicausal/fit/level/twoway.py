@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from epicausal.arrays import Floats, Mask
 from epicausal.fit.level.algebra import centred, ratio
+from epicausal.model.absorb import fixed_effects
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,13 @@ class TwoWay:
         periods, slopes = np.split(found, [values.shape[1]])
         fitted = periods - (self.shares @ periods)[:, None] + np.tensordot(slopes, self.covariates, 1)
         return within - fitted, found
+
+
+def period_effects(values: Floats, weights: Floats) -> Floats:
+    """Those of a weighted two-way fit, up to a constant. Unlike `TwoWay`, its work grows only with the cells."""
+    values = np.where(weights > 0, values - values.flat[weights.argmax()], 0.0)
+    weighted, size = values * weights, np.array([(values**2 * weights).sum()])
+    return fixed_effects(weighted.sum(axis=1)[None], weighted.sum(axis=0)[None], weights, size)[1][0]
 
 
 def linked(fitted: Mask) -> Mask:

@@ -18,6 +18,7 @@ import numpy as np
 import xarray as xr
 
 from epicausal.panel.doubts import add_doubt
+from epicausal.panel.log import columns_of
 from epicausal.panel.names import key, mentions
 from epicausal.panel.parse import vocabulary as called
 from epicausal.panel.parse.evidence import Evidence, continued, is_countable, resets, thinned
@@ -45,11 +46,10 @@ _STATED_WINDOW = re.compile(rf"(?<!\d)(?:7|14|28|seven|sieben)(?:{called.DAYS})"
 
 def classify(panel: xr.Dataset, request: Request) -> xr.Dataset:
     """The panel with each column's kind."""
-    panel = panel.copy()
-    for name in map(str, panel.data_vars):
-        variable = panel.variables[name]
+    panel, times = panel.copy(), panel["time"].values
+    for name, variable in columns_of(panel).items():
         others = {attr: value for attr, value in variable.attrs.items() if attr not in DECIDED}
-        decided = kind_of(name, variable, panel["time"].values, panel.attrs["period"], request)
+        decided = kind_of(name, variable, times, panel.attrs["period"], request)
         doubt = decided.pop("doubt", None)
         variable.attrs = others | decided
         if doubt:
