@@ -98,8 +98,8 @@ def departures(standard: Floats) -> Floats:
     """
     square = standard**2
     bell = np.exp(-square / 2)
-    tails = (bell - 2**-0.5 + (square - 1) * 2**-2.5) / np.sqrt(3**-0.5 - 9 / 16)
-    skew = standard * (bell - 2**-1.5) / np.sqrt(3**-1.5 - 1 / 8)
+    tails = (bell - 2**-0.5 + (square - 1) * 2**-2.5) / (3**-0.5 - 9 / 16) ** 0.5
+    skew = standard * (bell - 2**-1.5) / (3**-1.5 - 1 / 8) ** 0.5
     return np.stack([tails, skew])
 
 

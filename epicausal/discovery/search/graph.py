@@ -32,7 +32,8 @@ def corrected_graph(search: ParentSearch, order: Order) -> Graph:
     """In a panel with lags, correct the bias from region effects in turns with the selection."""
     problem, graph = search.problem, pruned_graph(search, order)
     for _ in range(MOST_CORRECTIONS if problem.is_panel and problem.lags else 0):
-        corrected = ParentSearch(problem, without_nickell_bias(search.regression, graph.equations), search)
+        regression = without_nickell_bias(search.regression, graph.equations)
+        corrected = ParentSearch(problem, regression, search.measured, start=search)
         last, graph = graph, pruned_graph(corrected, order)
         pairs = zip(graph.equations, last.equations, strict=True)
         if max(np.abs((new.least_squares - old.least_squares).mean(axis=0)).max() for new, old in pairs) < CONVERGED:

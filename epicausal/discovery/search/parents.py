@@ -17,6 +17,9 @@ TERM_PENALTY = 3.0
 FEW_PARENTS = 5
 REMEMBERED_SCORES = 16_384
 
+# An edge's two design effects, by its effect, the same-period parents, its cause, and the binary digits of its terms.
+Measured = dict[tuple[int, tuple[int, ...], int, int], Floats]
+
 
 @dataclass(frozen=True)
 class Score:
@@ -32,15 +35,21 @@ class Score:
 class ParentSearch:
     """Cost is the deviance plus an extended BIC: a penalty on each edge that grows with the number of candidates."""
 
-    def __init__(self, problem: Problem, regression: SplineRegression, start: ParentSearch | None = None) -> None:
-        """`start` is a search on nearly the same regression, whose choices and design effects this one takes over."""
+    def __init__(
+        self,
+        problem: Problem,
+        regression: SplineRegression,
+        measured: Measured | None = None,
+        start: ParentSearch | None = None,
+    ) -> None:
+        """A search on nearly the same regression can hand on what it `measured`, and its choices as a `start`."""
         self.problem, self.regression, self._start = problem, regression, start
         self._allowed = problem.allowed.reshape(-1, problem.variables)
         self.required = problem.required.reshape(-1, problem.variables)
         self.score, self.select = lru_cache(REMEMBERED_SCORES)(self._score), cache(self._select)
         self._penalties = cache(self._penalty)
         self._latest: dict[int, Parents] = {}
-        self._design_effects: dict[tuple[object, ...], Floats] = start._design_effects if start else {}
+        self.measured = {} if measured is None else measured
         self.work = 0  # so far, in steps of about a nanosecond. They are counted, so no result depends on a clock
 
     def in_order(self, order: Order) -> list[Parents]:
@@ -65,12 +74,12 @@ class ParentSearch:
         """
         beside = tuple(cause for cause, _ in parents if cause < self.problem.variables)
         keys = {cause: (effect, beside, cause, terms.bit_length()) for cause, terms in parents}
-        if new := [cause for cause, key in keys.items() if key not in self._design_effects]:
+        if new := [cause for cause, key in keys.items() if key not in self.measured]:
             rows = self.regression.residuals(effect, parents, [without(parents, cause) for cause in new])
             found = DesignEffects.of(rows[:, 0], rows[:, 1:], self.problem.rows.sum())
             for cause, factors in zip(new, np.column_stack([found.heteroskedasticity, found.dependence]), strict=True):
-                self._design_effects[keys[cause]] = factors
-        return DesignEffects(*np.reshape([self._design_effects[key] for key in keys.values()], (-1, 2)).T)
+                self.measured[keys[cause]] = factors
+        return DesignEffects(*np.reshape([self.measured[key] for key in keys.values()], (-1, 2)).T)
 
     def _select(self, effect: int, earlier: frozenset[int]) -> Parents:
         """Add, drop, swap and resize parents until the cost stops falling. Same-period ones are from `earlier`."""

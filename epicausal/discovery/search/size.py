@@ -1,7 +1,7 @@
 """The size of the model, chosen from the data: its lags, its basis in time, and one series' intercept."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -28,11 +28,12 @@ INTERCEPT_PENALTY = 1.5
 class SplineSearch:
     """The searches on one basis, by default the smallest. Each is made once."""
 
-    def __init__(self, problem: Problem, size: int | None = None) -> None:
+    def __init__(self, problem: Problem, size: int | None = None, smaller: SplineSearch | None = None) -> None:
+        """The design effects that were measured on a `smaller` basis are kept."""
         self.problem, self.size = problem, size or basis_sizes(problem)[0]
-        self.parents = ParentSearch(problem, SplineRegression(problem, self.size))
-        self.graph = cache(self._graph)
-        self.most_terms = 0  # of any edge in the graphs so far
+        measured = smaller.parents.measured if smaller else {}
+        self.parents = ParentSearch(problem, SplineRegression(problem, self.size), measured)
+        self.graph = cache(partial(corrected_graph, self.parents))
 
     @cached_property
     def orders(self) -> OrderSearch:
@@ -42,30 +43,29 @@ class SplineSearch:
     def order(self) -> Order:
         return self.orders.best_order()
 
-    def is_full(self) -> bool:
-        """Whether some edge in the best order uses nearly all the basis, before the bias correction or after it."""
+    def is_full(self, order: Order) -> bool:
+        """Whether some edge uses nearly all the basis, before the bias correction or after it."""
         full = FULL * self.size
-        for effect, parents in enumerate(self.parents.in_order(self.order)):
+        for effect, parents in enumerate(self.parents.in_order(order)):
             if most_terms(parents) >= full and most_terms(pruned(self.parents, effect, parents)[0].parents) >= full:
                 return True
-        return self.graph(self.order).most_terms >= full
-
-    def _graph(self, order: Order) -> Graph:
-        graph = corrected_graph(self.parents, order)
-        self.most_terms = max(self.most_terms, graph.most_terms)
-        return graph
+        return self.graph(order).most_terms >= full
 
 
 def choose_size(problem: Problem, lags_given: bool) -> SplineSearch:
-    """Cut the lags back to the deepest that has an edge, and double the basis while some edge uses nearly all of it."""
+    """Cut the lags back to the deepest that has an edge, and double the basis while some edge uses nearly all of it.
+
+    Any same-period order shows both, so a first guess at it serves.
+    """
     search = SplineSearch(problem)
-    if not lags_given:  # any same-period order shows the lags
-        problem = problem.with_lags(deepest_lag(problem, search.graph(first_order(search.parents))))
+    order = first_order(search.parents)
+    if not lags_given:
+        problem = problem.with_lags(deepest_lag(problem, search.graph(order)))
         search = search if problem is search.problem else SplineSearch(problem)
     for size in basis_sizes(problem)[1:]:
-        if search.most_terms < FULL * search.size and not search.is_full():
+        if not search.is_full(order):
             break
-        search = SplineSearch(problem, size)
+        search = SplineSearch(problem, size, search)
     return search
 
 

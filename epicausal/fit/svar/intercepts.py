@@ -30,6 +30,8 @@ class FixedEffects:
     def explained(self, columns: Floats, basis: Floats) -> Floats:
         """(column * term, column * term): what the effects take from the cross-products of `columns` times `basis`."""
         sums = (basis.T @ columns.swapaxes(0, 1)).reshape(-1, columns.shape[2])
+        if self._is_balanced:  # a matrix times its own transpose takes half the work
+            return sums @ sums.T / len(self._present)
         return sums @ self._effects(sums)[0].T
 
     def absorb(self, columns: Floats) -> Floats:
