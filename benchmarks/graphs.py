@@ -1,11 +1,12 @@
 """Graph recovery on the basis-VAE and DYNAMO papers' generators, beside their figures and the peers'.
 
-python benchmarks/graphs.py [paper] [distortion] [dynamo] [nonlinear] [peers] [--seeds 30] [--first 1000]
+python benchmarks/graphs.py [paper] [distortion] [dynamo] [nonlinear] [sensitivity] [peers] [--seeds 30] [--first 1000]
 """
 
 import argparse
 import time
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,20 @@ PUBLISHED = pd.DataFrame(
 CUT = 0.2
 SIZES = (5, 10, 20)
 SID_EVERY = 50
+# Each of the search's constants, and two other values for it.
+CONSTANTS = {
+    "discovery.search.parents.TERM_PENALTY": (2.0, 4.5),
+    "discovery.search.size.FULL": (0.5, 0.9),
+    "discovery.search.size.INTERCEPT_PENALTY": (1.0, 3.0),
+    "discovery.search.noise.ENTRY_PENALTY": (6.0, 24.0),
+    "discovery.search.noise.STRETCH_PENALTY": (1.5, 6.0),
+    "discovery.search.order.MARGIN": (4.0, 16.0),
+    "discovery.search.order.NOISE_MARGIN": (1.5, 6.0),
+    "discovery.search.reversals.MARGINS": (1.0, 4.0),
+    "discovery.edges.CLEAR": (1.5, 2.5),
+    "discovery.edges.PEAK": (2.5, 4.0),
+    "fit.svar.design_effects.MOST_LEADS": (4, 16),
+}
 
 
 def timed(fit, *arguments, **options):
@@ -160,6 +175,15 @@ def nonlinear(seeds):
             yield (link.__name__, name), along_the_path(partial(papers.dynamo_nonlinear, 5, link=link), find, some)
 
 
+def sensitivity(seeds):
+    scores = partial(along_the_path, partial(papers.dynamo_linear, 5), discovered, seeds[:10])
+    yield ("defaults", ""), scores()
+    for name, values in CONSTANTS.items():
+        for value in values:
+            with patch(f"epicausal.{name}", value):
+                yield (name, value), scores()
+
+
 def peers(seeds):
     from graphs_peers import pcmci, varlingam, windowed
 
@@ -170,7 +194,7 @@ def peers(seeds):
 
 
 def main():
-    parts = {part.__name__: part for part in (paper, distortion, dynamo, nonlinear, peers)}
+    parts = {part.__name__: part for part in (paper, distortion, dynamo, nonlinear, sensitivity, peers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--seeds", type=int, default=30)

@@ -57,7 +57,7 @@ def _forecasts(job: Replay) -> Iterator[tuple[int, Floats, Monitor]]:
     monitor = Monitor.empty(len(series.regions), whole.lengthened(job.settings), series.first_day)
     first = len(whole.values) - job.origins
     for row, values in enumerate(track(whole.values, len(whole.values), "Backtesting")):
-        monitor.update(values, whole.doubt(row), max(first - row, 0))
+        monitor.update(values, whole.completeness(row), max(first - row, 0))
         if row >= first:
             origin = row + whole.left_out
             completion = Completion(whole.values[: row + 1], whole.nowcast, whole.left_out)

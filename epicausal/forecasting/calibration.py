@@ -1,6 +1,7 @@
 """Quantiles from past errors: a spread for each region and horizon, times the quantiles of error / spread."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
@@ -49,6 +50,7 @@ class Calibration:
         self.long = approach(self.long, root, self.count, LONG * pace)
         standard = errors / np.where(errors < 0, spreads[:, 0], spreads[:, 1])
         self.standard[:, self.position] = np.where(telling, np.minimum(np.maximum(standard, -FAR), FAR), np.nan)
+        vars(self).pop("_shape", None)
         self.position = (self.position + 1) % self.standard.shape[1]
 
     def noise(self, history: History, counting: Floats) -> Floats:
@@ -73,21 +75,23 @@ class Calibration:
 
     def offsets(self, spreads: Floats) -> Floats:
         """The quantiles (horizon, regions, levels) of the error."""
-        return spreads.swapaxes(1, 2)[..., ABOVE_MEDIAN] * self._shape()[:, None]
+        return spreads.swapaxes(1, 2)[..., ABOVE_MEDIAN] * self._shape[:, None]
 
     def recent_errors(self) -> Floats:
         """The errors (horizon, origins, regions) in spreads, newest first."""
         return self.standard[:, (self.position - 1 - np.arange(RECENT)) % self.standard.shape[1]]
 
+    @cached_property
     def _shape(self) -> Floats:
         """The quantiles (horizon, levels) of error / spread, about a median of zero.
 
         Few errors lean on a heavy-tailed prior, and half of their skew is put down to chance.
         """
-        ordered = np.sort(self.standard.reshape(len(self.standard), -1), axis=1)
+        ordered = self.standard.reshape(len(self.standard), -1).astype(np.float32)  # which sorts twice as fast
+        ordered.sort()
         count = (~np.isnan(ordered)).sum(1, keepdims=True)
         place = np.minimum(LEVELS * count, count - 1).astype(int)
-        found = np.where(count > 0, ordered[np.arange(len(ordered))[:, None], place], 0.0)
+        found = np.where(count > 0, ordered[np.arange(len(ordered))[:, None], place], 0.0).astype(float)
         found -= found[:, [MEDIAN]]
         found = 0.75 * found - 0.25 * found[:, ::-1]
         evidence = np.sqrt(count * np.minimum(self.count.max(1, keepdims=True), self.standard.shape[1]))

@@ -62,13 +62,13 @@ def current_growth(values: Floats, variance: Floats, scale: Scale, week: int) ->
     if scale.log:
         known[~(totals[-QUIET_WEEKS:] > 0).any(0) & (totals[-QUIET_WEEKS:] == 0).any(0)] = np.nan
     if not scale.log or np.isfinite(known).sum() < FEWEST_TO_POOL:
-        estimate, doubt = _slopes(levels, variance, np.full((weeks, 1), 0.0 if scale.log else np.inf))
-        return Growth(estimate * known, np.sqrt(doubt) * known)
+        estimate, slope_variance = _slopes(levels, variance, np.full((weeks, 1), 0.0 if scale.log else np.inf))
+        return Growth(estimate * known, np.sqrt(slope_variance) * known)
     # What all regions share is measured far better than any one of them, so it is filtered apart.
     common, common_variance = _common(levels, variance)
-    shared, shared_doubt = _slopes(common, common_variance, np.full((weeks, 1), np.inf))
-    own, own_doubt = _slopes(levels - common, variance * (1 - LATE_TOGETHER), common)
-    return Growth((shared + own) * known, np.sqrt(shared_doubt + own_doubt) * known)
+    shared, shared_variance = _slopes(common, common_variance, np.full((weeks, 1), np.inf))
+    own, own_variance = _slopes(levels - common, variance * (1 - LATE_TOGETHER), common)
+    return Growth((shared + own) * known, np.sqrt(shared_variance + own_variance) * known)
 
 
 def late_variance(deviations: Floats) -> Floats:
@@ -92,10 +92,10 @@ def _common(levels: Floats, late: Floats) -> tuple[Floats, Floats]:
 
 def _slopes(levels: Floats, variance: Floats, base: Floats) -> tuple[Floats, Floats]:
     """The last slope (regions,) and its variance, over all models. `levels` plus `base` are the logs of counts."""
-    slope, doubt, evidence = _filtered(*(each.astype(np.float32) for each in (levels, variance, base)))
+    slope, slope_variance, evidence = _filtered(*(each.astype(np.float32) for each in (levels, variance, base)))
     weights = _posterior(evidence)
     estimate = (weights * slope).sum(0)
-    return estimate, (weights * (doubt + (slope - estimate) ** 2)).sum(0)
+    return estimate, (weights * (slope_variance + (slope - estimate) ** 2)).sum(0)
 
 
 def _filtered(levels: np.ndarray, late: np.ndarray, base: np.ndarray) -> tuple[Floats, Floats, Floats]:
@@ -107,7 +107,7 @@ def _filtered(levels: np.ndarray, late: np.ndarray, base: np.ndarray) -> tuple[F
     chance, turn, glitch = CASES.T[..., None, None]
     level, slope, level_var, covariance, slope_var, evidence = np.zeros((6, len(drift), levels.shape[1]), np.float32)
     started = np.zeros(levels.shape[1], bool)
-    for observed, doubt, offset in zip(levels, late, base, strict=True):
+    for observed, revision, offset in zip(levels, late, base, strict=True):
         seen = started & np.isfinite(observed)
         slope, covariance, slope_var = DAMPING * slope, DAMPING * covariance, DAMPING**2 * slope_var
         level, level_var, covariance = level + slope, level_var + 2 * covariance + slope_var, covariance + slope_var
@@ -115,7 +115,7 @@ def _filtered(levels: np.ndarray, late: np.ndarray, base: np.ndarray) -> tuple[F
         # Poisson's variance, for a count between the expected and the observed one.
         counting = np.exp(-np.maximum(offset + level + surprise / 2, -1))
         shock = drift * turn
-        variance = level_var + shock + (noise + counting) * glitch + doubt
+        variance = level_var + shock + (noise + counting) * glitch + revision
         fits = np.log(chance) - (surprise**2 / variance + np.log(variance)) * seen / 2
         best = fits.max(0)
         shares = np.exp(fits - best)
@@ -131,7 +131,7 @@ def _filtered(levels: np.ndarray, late: np.ndarray, base: np.ndarray) -> tuple[F
         slope_var = (shares * (slope_var + shock - with_slope * to_slope + slope_off**2)).sum(0)
         if (first := ~started & np.isfinite(observed)).any():
             level[:, first], slope[:, first], covariance[:, first] = observed[first], 0, 0
-            level_var[:, first] = noise + doubt[first] + np.exp(-offset - observed[first])
+            level_var[:, first] = noise + revision[first] + np.exp(-offset - observed[first])
             slope_var[:, first] = FIRST_GROWTH**2
             started |= first
     return slope.astype(float), np.maximum(slope_var, 0).astype(float), evidence.astype(float)

@@ -36,8 +36,9 @@ class Present:
         scale, history = self.forecaster.scale, self.forecaster.history
         adaptive = self.forecaster.quantiles(regions)
         # The history has its glitches held back, but its gaps filled.
-        values = np.where(self.recent[:, regions] >= 0, scale.back(history.levels[:, regions]), np.nan)
-        values = np.where(self.recent[:, regions] % 1 == 0, values.round(), values) if scale.unit == 1 else values
+        recent = self.recent[:, regions]
+        values = np.where(recent >= 0, scale.back(history.levels[:, regions]), np.nan)
+        values = np.where(recent == np.floor(recent), np.rint(values), values) if scale.unit == 1 else values
         given, reach = inputs(values, self.day - 7 * np.arange(len(values), dtype=float)), min(len(adaptive), REACH)
         found = np.array([adaptive] * len(MEMBERS))
         for place, network in enumerate(networks(self.weights_file).values()):

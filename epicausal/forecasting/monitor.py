@@ -12,7 +12,7 @@ from epicausal.forecasting.history import DEPTH
 from epicausal.forecasting.mix import MEMBERS, SCORED, Mix, Present
 from epicausal.forecasting.rolling import push
 from epicausal.forecasting.scale import Scale, revised
-from epicausal.forecasting.shifts import COMPLETE, Doubt, Flag, ShiftDetector
+from epicausal.forecasting.shifts import COMPLETE, Completeness, Flag, ShiftDetector
 
 MAX_HORIZON = 52
 MAX_PENDING = 20_000_000  # regions x horizon x horizon
@@ -78,7 +78,7 @@ class Monitor:
         shares = self.mix.weights(self.first_day)
         return {name: float(share) for name, share in zip(MEMBERS, shares, strict=True) if share}
 
-    def update(self, values: Floats, doubt: Doubt = COMPLETE, coming: int = 0) -> list[Flag]:
+    def update(self, values: Floats, completeness: Completeness = COMPLETE, coming: int = 0) -> list[Flag]:
         """Take one row (regions,), with NaN for what is missing, and return the flags that it raises.
 
         `coming` is how many more rows will be given before a forecast is wanted. It saves work, and changes no number.
@@ -90,7 +90,7 @@ class Monitor:
         if scale != self.scale:
             self._restart(scale, coming)
         self.step += 1
-        return self._take(self.recent, self.step - 1, doubt, coming)
+        return self._take(self.recent, self.step - 1, completeness, coming)
 
     def quantiles(self) -> Floats:
         """The forecast (horizon, regions, levels) in the data's units. A region with no recent value has NaN."""
@@ -101,11 +101,11 @@ class Monitor:
     def _present(self, recent: Floats, step: int) -> Present:
         return Present(self.forecaster, recent[:DEPTH], self.first_day + 7 * step, self.settings.weights_file)
 
-    def _take(self, recent: Floats, step: int, doubt: Doubt, coming: int) -> list[Flag]:
+    def _take(self, recent: Floats, step: int, completeness: Completeness, coming: int) -> list[Flag]:
         self.forecaster.update(recent[0])
         if self.mixed:
             self.mix.update(self._present(recent, step), coming)
-        return self.detector.update(recent, self.scale, self.settings.week, step, doubt)
+        return self.detector.update(recent, self.scale, self.settings.week, step, completeness)
 
     def _restart(self, scale: Scale, coming: int) -> None:
         """Learn the remembered rows again on another scale. What was forecast and flagged stands."""

@@ -16,7 +16,7 @@ from epicausal.forecasting.releases import Triangle
 from epicausal.forecasting.run import Run
 from epicausal.forecasting.scale import Scale, scale_of
 from epicausal.forecasting.series import Series
-from epicausal.forecasting.shifts import COMPLETE, Doubt
+from epicausal.forecasting.shifts import COMPLETE, Completeness
 from epicausal.progress import track
 
 # The share of the nowcast's error that is added to the forecast's, which has had revised values to learn from.
@@ -56,12 +56,12 @@ class Completion:
             raise EpicausalError(f"--horizon and --incomplete may add up to {MAX_HORIZON} at most. Lower one of them.")
         return replace(settings, horizon=settings.horizon + self.left_out)
 
-    def doubt(self, row: int) -> Doubt:
+    def completeness(self, row: int) -> Completeness:
         back = len(self.values) - row
         if self.nowcast is None or back > len(self.nowcast.quantiles):
             return COMPLETE
         spread = np.nan_to_num(self.nowcast.variance[-back])
-        return Doubt(np.minimum(spread, 1e30), back <= self.nowcast.incomplete)
+        return Completeness(np.minimum(spread, 1e30), back <= self.nowcast.incomplete)
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def predict(evidence: Evidence, settings: Settings, resumed: Run | None = None) 
     run = run or Run(Monitor.empty(len(series.regions), completion.lengthened(settings), series.first_day))
     rows = range(run.monitor.step, len(completion.values))
     for row in track(rows, len(rows), "Forecasting"):
-        run.update(completion.values[row], completion.doubt(row), rows.stop - 1 - row)
+        run.update(completion.values[row], completion.completeness(row), rows.stop - 1 - row)
     last, quantiles = final_quantiles(evidence, completion, run.monitor)
     summed = total.parts(series.values) & ~np.isnan(quantiles[0, :, 0]) & series.additive
     errors = run.monitor.forecaster.calibration.recent_errors()[completion.left_out :][: len(quantiles)]

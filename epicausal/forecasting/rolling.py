@@ -40,6 +40,8 @@ def bridged(rows: Floats) -> Floats:
     missing = np.isnan(rows)
     if not missing.any():
         return rows
+    if (span := len(rows) - missing.all(1)[::-1].argmin()) < len(rows):  # a stream younger than its memory
+        return np.pad(bridged(rows[:span]), ((0, len(rows) - span), (0, 0)), mode="edge")
     places, last = np.arange(len(rows))[:, None], len(rows) - 1
     newer = np.maximum.accumulate(np.where(missing, missing.argmin(0), places))
     older = np.minimum.accumulate(np.where(missing, last - missing[::-1].argmin(0), places)[::-1])[::-1]

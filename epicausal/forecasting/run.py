@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from epicausal.arrays import Floats
 from epicausal.forecasting.monitor import Monitor
-from epicausal.forecasting.shifts import COMPLETE, Doubt, Flag
+from epicausal.forecasting.shifts import COMPLETE, Completeness, Flag
 
 
 @dataclass
@@ -15,10 +15,10 @@ class Run:
     flags: list[Flag] = field(default_factory=list)
     regimes: list[int] = field(default_factory=list)
 
-    def update(self, values: Floats, doubt: Doubt = COMPLETE, coming: int = 0) -> None:
+    def update(self, values: Floats, completeness: Completeness = COMPLETE, coming: int = 0) -> None:
         """As `Monitor.update`."""
         forecaster = self.monitor.forecaster
-        self.flags += self.monitor.update(values, doubt, coming)
+        self.flags += self.monitor.update(values, completeness, coming)
         model = self.monitor.forecaster.modeplait
         if self.monitor.forecaster is not forecaster:  # the scale changed, and the regimes start again
             self.regimes = [1] * len(self.regimes)

@@ -38,14 +38,14 @@ class Flag(NamedTuple):
     growth_after: float
 
 
-class Doubt(NamedTuple):
-    """How unsure the newest row is. An `incomplete` one can show that a rise has quickened, and nothing else."""
+class Completeness(NamedTuple):
+    """How far the newest row may yet be revised. An `incomplete` one can show only that a rise has quickened."""
 
     variance: Floats | float  # on the model's scale
     incomplete: bool
 
 
-COMPLETE = Doubt(0.0, False)
+COMPLETE = Completeness(0.0, False)
 
 
 def flag_array(flags: Sequence[Flag]) -> Floats:
@@ -103,7 +103,9 @@ class ShiftDetector:
     def empty(cls, regions: int) -> ShiftDetector:
         return cls(np.zeros(regions), np.zeros(regions), np.full(regions, 1e9))
 
-    def update(self, recent: Floats, scale: Scale, week: int, step: int, doubt: Doubt = COMPLETE) -> list[Flag]:
+    def update(
+        self, recent: Floats, scale: Scale, week: int, step: int, completeness: Completeness = COMPLETE
+    ) -> list[Flag]:
         """The flags that the newest of the `recent` values (rows, regions) raises."""
         if week > 1:
             totals = scale.usable(recent[: WEEKS * week]).reshape(WEEKS, week, -1).sum(1)
@@ -121,11 +123,13 @@ class ShiftDetector:
         # The noise variance pools the region's earlier weeks with this window's, by their degrees of freedom.
         earlier = np.minimum(self.count / (2 * week), 0.5 / NOISE_RATE)
         freedom = earlier + np.maximum(fit.count - 3, 1.0)
-        variance = np.maximum((earlier * noise**2 + fit.total - gains.max(0)) / freedom, floor**2) + doubt.variance
+        variance = (
+            np.maximum((earlier * noise**2 + fit.total - gains.max(0)) / freedom, floor**2) + completeness.variance
+        )
         threshold = (THRESHOLD + DAILY_EXTRA * (week > 1)) * (1 + 4 / freedom)
         rival = np.maximum(threshold * variance, fit.jump + JUMP_MARGIN * variance)
         gains *= gains > np.maximum(rival, fit.glitch + GLITCH_MARGIN[:, None] * variance)
-        if doubt.incomplete:
+        if completeness.incomplete:
             gains *= (fit.change > 0) & (fit.before + fit.change > 0)
         return self._flags(fit, gains, scale.log, week, step) if gains.any() else []
 

@@ -43,7 +43,9 @@ class Network:
             units = np.maximum(units @ layer[:, 1:] + layer[:, :1], 0)
         last = last[..., : horizon * len(KNOTS)]
         raw = (units @ last[:, 1:] + last[:, :1]).reshape(len(last), -1, horizon, len(KNOTS))
-        change = np.where(_PLACES == 0, raw, np.abs(raw)).mean(0).swapaxes(0, 1) @ _TO_LEVELS
+        gaps = np.abs(raw).mean(0)
+        gaps[..., _PLACES == 0] = raw[..., _PLACES == 0].mean(0)
+        change = gaps.swapaxes(0, 1) @ _TO_LEVELS
         return np.maximum(np.exp(given.level[:, None] + np.sort(change)) - given.offset[:, None], 0.0)
 
 
