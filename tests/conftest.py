@@ -21,3 +21,12 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the real data in ../shared/data are absent")
     return folder
+
+
+@pytest.fixture(scope="module")
+def few_placebos():
+    """For tests of what surrounds the slow checks. Their own tests use the full number."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("epicausal.effects.checks.placebo.PERMUTATIONS", 10)
+        patch.setattr("epicausal.effects.level.refit_checks.PLACEBOS", 10)
+        yield

@@ -6,42 +6,72 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from joblib.parallel import LokyBackend
 
 import epicausal as ec
 from epicausal.simulate.epidemic import simulate_epidemic
 from epicausal.simulate.scenarios import Scenario
+from epicausal.simulate.staggered import simulate_rollout
 
-ROLES = {"treatment": "policy", "outcome": "cases", "mediators": ["mobility"]}
+ROLES = {"treatment": "policy", "outcome": "cases", "mediators": []}
+
+pytestmark = pytest.mark.usefixtures("few_placebos")
 
 
 @pytest.fixture(scope="module")
 def panel():
-    return simulate_epidemic(Scenario(states=20, weeks=24), 5).panel
+    return simulate_epidemic(Scenario(states=12, weeks=20, course="constant", cases=3000), 5).panel
+
+
+def numbers(result):
+    """Everything that the fits decide, exactly."""
+    estimates = result.fitted.values() if hasattr(result, "fitted") else [result] * hasattr(result, "checks")
+    tables = [result.to_frame(), *(check.table for each in estimates for check in each.checks)]
+    return result.summary, [table.to_csv() for table in tables]
 
 
 @pytest.fixture(scope="module")
-def serial(panel):
-    return ec.estimate(panel, **ROLES, checks=True)
+def jobs(panel):
+    """Each kind of work that has many fits, and its serial run's numbers."""
+    rollout = simulate_rollout(seed=1, regions=10, periods=16, treated=6).panel
+    two = panel.assign(other=panel["policy"].roll(region=1))
+    sides = panel.assign_coords(side=("region", ["N", "S"] * 6))
+    table = panel[["cases"]].isel(region=slice(3)).to_dataframe().reset_index()
+    releases = pd.concat(table[table["time"] < day].assign(as_of=day) for day in panel["time"].values[-4:])
+    series = panel[["mobility", "cases"]].isel(region=slice(6), time=slice(8))
+    runs = {
+        "checks": partial(ec.estimate, panel, **ROLES, checks=True),
+        "level checks": partial(ec.estimate, rollout, **ROLES, checks=True),
+        "comparison": partial(ec.estimate, two, **ROLES | {"treatment": ["policy", "other"]}, checks=True),
+        "groups": partial(ec.estimate, sides, **ROLES, by="side"),
+        "backtest": partial(ec.backtest, releases, outcome="cases", horizon=1),
+        "discover": partial(ec.discover, series, method="dynamo", solver="lagrangian", lags=1, bandwidth=0.9),
+    }
+    return {name: (run, numbers(run())) for name, run in runs.items()}
 
 
-def assert_same(found, expected):
-    assert found.summary == expected.summary
-    for one, other in zip(found.checks, expected.checks, strict=True):
-        pd.testing.assert_frame_equal(one.table, other.table, check_exact=True)
+KINDS = ["checks", "level checks", "comparison", "groups", "backtest", "discover"]
 
 
-def test_two_jobs(panel, serial):
-    assert_same(ec.estimate(panel, **ROLES, checks=True, jobs=2), serial)
+@pytest.mark.parametrize("kind", KINDS)
+def test_two_jobs(jobs, kind, monkeypatch):
+    run, serial = jobs[kind]
+    submit, sent = LokyBackend.submit, []
+    monkeypatch.setattr(LokyBackend, "submit", lambda *task, **options: sent.append(1) or submit(*task, **options))
+    assert numbers(run(jobs=2)) == serial
+    assert len(sent) > 1
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     """The scheduler's address, and its two workers' processes."""
     distributed = pytest.importorskip("distributed")
+    tmp_path = tmp_path_factory.mktemp("cluster")
     with ExitStack() as stack:
 
         def start(*words):
@@ -58,28 +88,42 @@ def cluster(tmp_path):
         yield json.loads((tmp_path / "at").read_text())["address"], client, workers
 
 
-def test_a_cluster_that_loses_a_worker_half_way(panel, serial, cluster):
-    address, client, workers = cluster
-    finished = threading.Event()
+def transitions(client):
+    """How often the cluster's tasks have changed their state."""
+    return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.transition_counter)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_cluster(jobs, cluster, kind):
+    (run, serial), (address, client, _) = jobs[kind], cluster
+    before = transitions(client)
+    assert numbers(run(scheduler=address)) == serial
+    assert transitions(client) > before
+
+
+def test_a_cluster_that_loses_a_worker_half_way(jobs, cluster):
+    (run, serial), (address, client, workers) = jobs["checks"], cluster
+    finished, before = threading.Event(), transitions(client)
 
     def kill_when_busy():
         while not finished.wait(0.02):
-            if client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.transition_log)) > 100:
+            if transitions(client) > before + 10:
                 return workers[0].kill()
         return None
 
     killer = threading.Thread(target=kill_when_busy)
     killer.start()
     try:
-        found = ec.estimate(panel, **ROLES, checks=True, scheduler=address)
+        found = run(scheduler=address)
     finally:
         finished.set()
         killer.join()
     assert workers[0].poll() is not None
-    assert_same(found, serial)
+    assert numbers(found) == serial
 
 
-def test_an_unreachable_scheduler_is_refused(panel):
+def test_an_unreachable_scheduler_is_refused(panel, monkeypatch):
+    monkeypatch.setattr("epicausal.parallel.CONNECT_SECONDS", 0.2)
     pytest.importorskip("distributed")
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))

@@ -6,10 +6,8 @@ import numpy as np
 
 from epicausal.effects.checks.charts import Variants
 from epicausal.effects.checks.record import Check, Definition
-from epicausal.effects.checks.review import Refit, Review, first_change
-from epicausal.effects.uncertain import Uncertain
+from epicausal.effects.checks.review import Review, first_change
 from epicausal.panel.log import counted
-from epicausal.parallel import run_all
 
 INFLUENCE = Definition(
     "influence",
@@ -26,8 +24,7 @@ def run(review: Review) -> Check:
     refits = {
         f"an end {counted(cut, review.period)} earlier": review.refit(review.study.until(periods - cut)) for cut in cuts
     }
-    ends = run_all(Refit.average, refits.values(), "End dates") if cuts else []
-    variants: dict[str, Uncertain | None] = dict(zip(refits, ends, strict=True))
+    variants = review.averages(refits, "End dates")
     dominant = True
     if average.jackknife:
         moves = average.deviations[: average.jackknife].reshape(system.labels.max() + 1, -1)

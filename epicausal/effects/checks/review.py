@@ -1,7 +1,9 @@
 """The estimate under review, and when another estimate differs from it in earnest."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from epicausal.fit.assemble import Assembly
 from epicausal.fit.system import fit_system
 from epicausal.model.settings import Settings
 from epicausal.model.study import Study
+from epicausal.parallel import run_all
 
 DIRECTIONS = {-1: "a fall", 0: "no clear change", 1: "a rise"}
 # An estimate changes materially if it moves by this share of the larger of the two, and by more than chance would.
@@ -30,7 +33,8 @@ class Review:
     period: str  # what a period is called
     thorough: bool  # whether to run the refits that take time
     seed: int
-    shared: dict[object, Any]  # the same for all treatments of one fit
+    findings: Sequence[Finding]  # of every treatment in the fit
+    shared: dict[object, Any]  # what the reviews of those treatments work out once
 
     def once[Outcome](self, work: Callable[[Review], Outcome]) -> Outcome:
         """The outcome of `work` that depends on the fit alone, and so serves each of its treatments."""
@@ -51,7 +55,14 @@ class Review:
         finding, system = self.finding, self.finding.system
         changed = replace(system.settings, order=tuple(system.order), **settings)  # type: ignore[arg-type]
         clustered = replace(study or self.study, clusters=system.design.clusters)
-        return Refit(clustered, changed, finding.name, finding.raised, self.study.delay + finding.response.step)
+        return Refit(clustered, changed, finding.name, *_effect(finding))
+
+    def averages(self, refits: Mapping[str, Refit], label: str) -> dict[str, Uncertain | None]:
+        """The average effect in each of `refits`. Each is fitted once for all treatments, and kept under `label`."""
+        if label not in self.shared:
+            effects = {each.name: _effect(each) for each in self.findings if each.speaks}
+            self.shared[label] = run_all(partial(_averages, effects), refits.values(), label) if refits else []
+        return {name: found.get(self.finding.name) for name, found in zip(refits, self.shared[label], strict=True)}
 
     def compare(self, variants: Mapping[str, Uncertain | None]) -> pd.DataFrame:
         """One row for this estimate, then one for each variant that could be fitted."""
@@ -74,11 +85,23 @@ class Refit:
 
     def average(self) -> Uncertain | None:
         """The average total effect, or None where the data do not allow this fit."""
-        try:
-            assembly = Assembly(fit_system(self.study, self.settings))
-            return Finding(assembly, self.name, self.raised, self.horizon).response.average
-        except EpicausalError:
-            return None
+        return _averages({self.name: (self.raised, self.horizon)}, self).get(self.name)
+
+
+def _effect(finding: Finding) -> tuple[tuple[str, ...], int]:
+    """The treatments that it raises, and the horizon that its data support."""
+    return finding.raised, finding.study.delay + finding.response.step
+
+
+def _averages(effects: Mapping[str, tuple[tuple[str, ...], int]], refit: Refit) -> dict[str, Uncertain]:
+    """Of those `effects` that the data allow in the `refit`."""
+    found = {}
+    with suppress(EpicausalError):
+        assembly = Assembly(fit_system(refit.study, refit.settings))
+        for name, effect in effects.items():
+            with suppress(EpicausalError):
+                found[name] = Finding(assembly, name, *effect).response.average
+    return found
 
 
 def first_change(table: pd.DataFrame) -> str:

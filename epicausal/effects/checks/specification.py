@@ -2,9 +2,8 @@
 
 from epicausal.effects.checks.charts import Variants
 from epicausal.effects.checks.record import Check, Definition
-from epicausal.effects.checks.review import Refit, Review, first_change
+from epicausal.effects.checks.review import Review, first_change
 from epicausal.panel.log import counted
-from epicausal.parallel import run_all
 
 SPECIFICATION = Definition("specification", "Does the model decide it?", Variants("The estimate under other models"))
 
@@ -20,7 +19,7 @@ def run(review: Review) -> Check:
         refits |= {label: review.refit(course=course) for label, course in courses.items() if course != settings.course}
     if review.finding.system.design.learned:
         refits |= {counted(lags, "lag"): review.refit(lags=lags) for lags in (1, 6) if lags != settings.lags}
-    table = review.compare(dict(zip(refits, run_all(Refit.average, refits.values(), "Specifications"), strict=True)))
+    table = review.compare(review.averages(refits, "Specifications"))
     if (others := len(table) - 1) == 0:
         return SPECIFICATION.skipped("These data allow no other model.")
     differing = int(table["material"].sum())

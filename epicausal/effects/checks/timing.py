@@ -52,7 +52,7 @@ def _later(review: Review) -> Check:
     if study.delay or not review.finding.response.step:
         return TIMING.skipped("A change of level has no delay to learn.")
     label = f"a delay of {counted(1, review.period)}"
-    table = review.compare({label: review.refit(replace(study, delay=1)).average()})
+    table = review.compare(review.averages({label: review.refit(replace(study, delay=1))}, "Timing"))
     if len(table) == 1:
         return TIMING.skipped("There are too few periods to try another timing.")
     failed = bool(table["material"].any())

@@ -77,7 +77,10 @@ def analyse(panel: xr.Dataset, options: Options, thorough: bool) -> Analysis:
         name: (("region", "time"), each.treatment) for name, each in findings.items() if name not in options.treatments
     }
     shared: dict[object, Any] = {}
-    reviews = {name: Review(each, others, period, thorough, options.seed, shared) for name, each in findings.items()}
+    reviews = {
+        name: Review(each, others, period, thorough, options.seed, [*findings.values()], shared)
+        for name, each in findings.items()
+    }
     return Analysis(panel.assign(added), options, reviews, notes)
 
 
