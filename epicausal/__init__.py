@@ -1,4 +1,7 @@
-"""Did a policy change an epidemic, through what, and is the effect wearing off?"""
+"""Did a policy change an epidemic, through what, and is the effect wearing off?
+
+The examples in the docstrings follow `import epicausal as ec`, and those of a method follow the one of its class.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -2,16 +2,30 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from epicausal.cli.main import main
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def run(line):
+    """The command runs in this process, which spares its imports. A line that needs a shell gets one."""
+    words = shlex.split(line, comments=True)
+    if words[:1] == ["epicausal"] and not set(line) & set("|<>&;*$"):
+        done = CliRunner().invoke(main, words[1:], catch_exceptions=False)
+        assert done.exit_code == 0, f"{line}\n{done.stderr}"
+    else:
+        subprocess.run(["bash", "-e", "-c", line], check=True)
 
 
 def name(page):
@@ -19,7 +33,7 @@ def name(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))], ids=name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, few_placebos):
     (tmp_path / "datasets").mkdir()
     shutil.copy(ROOT / "datasets" / "example.csv", tmp_path / "datasets")
     monkeypatch.chdir(tmp_path)
@@ -29,8 +43,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
         else:
-            done = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True)
-            assert done.returncode == 0, f"{code}\n{done.stderr}"
+            for line in code.replace("\\\n", " ").splitlines():
+                run(line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

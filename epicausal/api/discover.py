@@ -40,9 +40,33 @@ def discover(
 ) -> Discovery:
     """Find a sparse causal graph for each period of a panel or of one long series.
 
-    Edges are `(cause, effect)` or `(cause, effect, lag)`. With no lag, a required edge is a same-period one, and a
-    forbidden edge is forbidden at every lag. `order` lists columns, causes first. `equal_variances` declares that all
-    noise variances are equal in the data's units. The other keywords are the options of `epicausal discover`.
+    Args:
+        data: A Dataset, a long DataFrame, a path or a data set's name. Left out, it is the built-in example.
+        variables: The columns of the graph. By default every column of numbers, or a data set's main ones.
+        treatment: A column that has no parents.
+        outcome: A column that has no children in its own period.
+        required: Edges to keep, as `(cause, effect)` for the same period, or `(cause, effect, lag)`.
+        forbidden: Edges to rule out, as `(cause, effect)` for every lag, or `(cause, effect, lag)`.
+        order: Columns in their same-period order, causes first.
+        method: `basis`, `vae` or `dynamo`.
+        lags: Periods of history. By default they are chosen from the data.
+        scale: `log`, `linear`, or `auto`, which takes the logs of counts.
+        equal_variances: Whether all noise variances are known to be equal, in the data's units.
+        nonlinear: For `dynamo`, whether to fit neural networks in place of lines.
+        solver: For `dynamo`, `search` or the paper's `lagrangian`.
+        bandwidth: For `dynamo`, a window's half-width as a share of the periods. By default it is cross-validated.
+        seed: For `vae` and `nonlinear`.
+        device: The torch device for them.
+        jobs: Processes over which `lagrangian` spreads its windows.
+        scheduler: The address of a Dask cluster to use in their place.
+        at: The periods whose graphs `out` draws.
+        out: A folder for the result's files.
+        **reading: Passed to `read_panel`, such as `region` and `time`.
+
+    Example:
+        >>> graphs = ec.discover("example", treatment="policy", outcome="cases")
+        >>> bool(graphs.B.sel(cause="policy", effect="mobility").mean() < 0)
+        True
     """
     chosen = Method(method, lags, nonlinear, solver, bandwidth, seed, device)
     roles = [None if name is None else str(name) for name in (treatment, outcome)]

@@ -102,8 +102,11 @@ def estimate(
         out: A folder for the result's files.
         **reading: Passed to `read_panel`, such as `region`, `time` and `step`.
 
+    Returns:
+        An `Estimate`; with several treatments a `Comparison`; with `by`, `Estimates`.
+
     Example:
-        >>> result = estimate("example", treatment="policy", outcome="cases")
+        >>> result = ec.estimate("example", treatment="policy", outcome="cases")
         >>> result.summary["trend"]["verdict"]
         'weakening'
     """

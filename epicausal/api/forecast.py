@@ -31,20 +31,27 @@ def forecast(
 ) -> Forecast:
     """Forecast `outcome` as 23 quantiles for each region and their total, with a nowcast, current growth and flags.
 
-    data: a Dataset, a long DataFrame, a path or a data set's name. `reading` takes `read_panel`'s options. Where the
-        data hold releases or report dates, the periods that are still being reported are completed.
-    horizon: how many periods ahead.
-    method: `combined`, or `modeplait` alone.
-    scale: `log` (counts and rates), `linear`, or `auto`, which is `log` unless negative values are common.
-    step: daily data become weeks unless it is `day`.
-    incomplete: how many last periods are not fully reported, where there are no releases. 0 takes all as they are.
-    indicators: columns that lead the outcome, such as emergency visits.
-    generation_time: its mean, or its mean and standard deviation, in days. With it, growth is also given as R.
-    labels: the words to use for a column.
-    state: a file to carry on from, which is then brought up to date. Its earlier runs serve as releases.
-    out: a folder for the files.
+    Where the data hold releases or report dates, the periods that are still being reported are completed.
 
-    >>> forecast("example", outcome="cases", generation_time=(5, 2.5)).growth.head()
+    Args:
+        data: A Dataset, a long DataFrame, a path or a data set's name. Left out, it is the built-in example.
+        outcome: The column to forecast, such as new cases.
+        horizon: How many periods ahead.
+        method: `combined`, or `modeplait` alone.
+        scale: `log` (counts and rates), `linear`, or `auto`, which is `log` unless negative values are common.
+        step: Daily data become weeks unless it is `day`.
+        incomplete: How many last periods are not fully reported, where there are no releases. 0 takes all as they are.
+        indicators: Columns that lead the outcome, such as emergency visits.
+        generation_time: Days between infections, as a mean or (mean, sd). With it, growth is also given as R.
+        labels: The words to use for columns, such as `{"sari": "SARI admissions"}`.
+        state: A file to carry on from, which is then brought up to date. Its earlier runs serve as releases.
+        out: A folder for the result's files.
+        **reading: Passed to `read_panel`, such as `region` and `time`.
+
+    Example:
+        >>> fc = ec.forecast("example", outcome="cases", generation_time=(5, 2.5))
+        >>> fc.quantiles.sizes["horizon"], "reproduction" in fc.growth
+        (4, True)
     """
     outcome = str(outcome)
     read = read_outcome(data, outcome, indicators, step=step, **reading)

@@ -22,9 +22,17 @@ def report(
 ) -> list[Path]:
     """Write `report.html` and `report.pdf`, both or neither, and return their paths.
 
-    A source is an estimate, a forecast, a saved file, or a folder that `--out` wrote. Several estimates appear side by
-    side. `out` is by default the first source's folder, or for results in memory the current one.
-    `format` is `html` or `pdf`, to write only that one. `labels` are the words to use for columns.
+    Args:
+        *sources: Estimates, forecasts, saved files, or folders that `out` wrote. Several estimates appear side by side.
+        out: A folder. By default the first source's, or for results in memory the current one.
+        format: `html` or `pdf`, to write only that one.
+        title: By default the question that the report answers.
+        labels: The words to use for columns, beside those that the results have.
+
+    Example:
+        >>> result = ec.estimate("example", treatment="policy", outcome="cases")
+        >>> [path.name for path in ec.report(result, out="briefing", format="html")]
+        ['report.html']
     """
     given = [each for source in sources for each in (source if isinstance(source, list | tuple) else [source])]
     if not given:

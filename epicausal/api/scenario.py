@@ -23,13 +23,19 @@ def scenario(
 ) -> Scenario:
     """Forecast an estimate's outcome under a change of policy, beside no change.
 
-    result: an estimate or a comparison of several treatments, or the file or folder that holds it.
-    changes: each treatment's new value, which then holds in every region.
-    start: the day or period of the change, by default the first after the data.
-    incomplete: how many last periods are not fully reported, besides those that the estimate left out.
-    horizon, labels, out: as in `forecast`.
+    Args:
+        result: An estimate or a comparison of several treatments, or the file or folder that holds it.
+        changes: Each treatment's new value, which then holds in every region.
+        start: The day or period of the change. By default the first after the data.
+        horizon: How many periods ahead.
+        incomplete: How many last periods are not fully reported, besides those that the estimate left out.
+        labels: The words to use for columns, beside those that the estimate has.
+        out: A folder for the result's files.
 
-    >>> scenario(estimate("example", treatment="policy", outcome="cases"), {"policy": 1}).summary["difference"]
+    Example:
+        >>> result = ec.estimate("example", treatment="policy", outcome="cases")
+        >>> ec.scenario(result, {"policy": 1}, horizon=4).summary["effect"]["upper"] < 0
+        True
     """
     values = read_changes(changes)
     estimates = estimates_of(result, list(values))

@@ -17,7 +17,13 @@ ROWS = ["origin", "region", "horizon", "model"]
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Backtest:
-    """`scores` is over (origin, model, horizon, region). The models are the method and `persistence`."""
+    """`scores` is over (origin, model, horizon, region). The models are the method and `persistence`.
+
+    Example:
+        >>> scored = ec.backtest("example", outcome="cases", origins=3)
+        >>> list(scored.summary["scores"])
+        ['combined', 'persistence']
+    """
 
     scores: xr.Dataset
     details: BacktestDetails
@@ -50,17 +56,35 @@ class Backtest:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each scored forecast of each model."""
+        """One row for each scored forecast of each model.
+
+        Example:
+            >>> scored.to_frame()["origin"].nunique()
+            3
+        """
         return self.scores.to_dataframe(ROWS).dropna(subset="wis").reset_index()
 
     def sentences(self) -> list[str]:
+        """How many forecasts were scored, how they compare with persistence, and how often their intervals held.
+
+        Example:
+            >>> "from 3 origins" in scored.sentences()[0]
+            True
+        """
         return forecast_sentences.backtest_sentences(self.summary)
 
     def __repr__(self) -> str:
         return "\n".join([*self.sentences(), "", forecast_tables.score_table(self.table)])
 
     def write(self, folder: PathLike) -> None:
-        """Write backtest.csv (the table) and backtest_scores.csv (every forecast)."""
+        """Write backtest.csv (the table) and backtest_scores.csv (every forecast).
+
+        Args:
+            folder: It is made if it does not exist.
+
+        Example:
+            >>> scored.write("out")
+        """
         with atomic_folder(folder) as scratch:
             write_csv(self.table, scratch / "backtest.csv")
             write_scores(self.scores.transpose(*ROWS), scratch / "backtest_scores.csv")

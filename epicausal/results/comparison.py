@@ -1,5 +1,7 @@
 """The result of `estimate` with several treatments, and its storage."""
 
+from __future__ import annotations  # so that `inspect.signature` works before matplotlib is loaded
+
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -30,6 +32,13 @@ class Comparison(Mapping[str, Estimate]):
     """Each treatment's estimate, with the others held as they were. All come from one fit.
 
     Treatments that always move together have one estimate, named `a + b`, which each of their names also gives.
+
+    Example:
+        >>> panel = ec.load_dataset("example")
+        >>> panel["sham"] = panel["policy"].roll(region=1)
+        >>> result = ec.estimate(panel, treatment=["policy", "sham"], outcome="cases", mediators=[])
+        >>> result.ranking["treatment"].tolist()
+        ['policy', 'sham']
     """
 
     fitted: Mapping[str, Estimate]  # the combined one last. Each total averted is worked out when it is first asked for
@@ -97,7 +106,16 @@ class Comparison(Mapping[str, Estimate]):
         return [self.fitted[name] for name in dict.fromkeys([*self.ranking["treatment"], [*self.fitted][-1]])]
 
     def contrast(self, first: str, second: str) -> Interval:
-        """The average effect of `first` less that of `second`, for one unit of each, with its 95% limits."""
+        """The average effect of `first` less that of `second`, for one unit of each, with its 95% limits.
+
+        Args:
+            first: A treatment's name.
+            second: Another's.
+
+        Example:
+            >>> result.contrast("policy", "sham")["upper"] < 0
+            True
+        """
         names = self._name(first), self._name(second)
         if names[0] == names[1]:
             raise EpicausalError(f"'{first}' and '{second}' have one estimate, so the data cannot tell them apart.")
@@ -138,13 +156,26 @@ class Comparison(Mapping[str, Estimate]):
         return comparison_text.text(self.summary)
 
     def to_frame(self) -> pd.DataFrame:
-        """Each treatment's table and then the combined one's, after a column `treatment`."""
+        """Each treatment's table and then the combined one's, after a column `treatment`.
+
+        Example:
+            >>> result.to_frame()["treatment"].unique().tolist()
+            ['policy', 'sham', 'all measures']
+        """
         return pd.concat(
             {name: each.to_frame() for name, each in self.fitted.items()}, names=["treatment"]
         ).reset_index(0)
 
     def plot(self, kind: str = "forest", ax: Axes | None = None) -> Axes:
-        """Draw the `forest` plot of the measures, or the `timeline` of when each was in force."""
+        """Draw the measures side by side.
+
+        Args:
+            kind: `forest` for their effects, or `timeline` for when each was in force.
+            ax: The axes to draw on. By default those of a new figure.
+
+        Example:
+            >>> axes = result.plot("timeline")
+        """
         from epicausal.reporting.comparison.figures import axes_for, forest_with_key, timeline
 
         if kind == "forest":
@@ -156,7 +187,14 @@ class Comparison(Mapping[str, Estimate]):
         return ax
 
     def write(self, folder: PathLike) -> None:
-        """Write `ranking.csv`, `effects.csv`, `summary.json`, `effect.png` and `result.nc`, all or none."""
+        """Write `ranking.csv`, `effects.csv`, `summary.json`, `effect.png` and `result.nc`, all or none.
+
+        Args:
+            folder: It is made if it does not exist.
+
+        Example:
+            >>> result.write("out")
+        """
         from epicausal.reporting.comparison.figures import titled_forest
 
         with atomic_folder(folder) as scratch:
@@ -169,7 +207,14 @@ class Comparison(Mapping[str, Estimate]):
             self.save(scratch / "result.nc")
 
     def save(self, path: PathLike) -> None:
-        """Write one NetCDF file, which `epicausal.load` reads back whole."""
+        """Write one NetCDF file, which `epicausal.load` reads back whole.
+
+        Args:
+            path: The file, which is replaced if it exists.
+
+        Example:
+            >>> result.save("result.nc")
+        """
         groups, members = {"panel": next(iter(self.fitted.values())).panel}, []
         for number, (name, estimate) in enumerate(self.fitted.items()):
             stored, average = estimate.stored(), self.averages[name]

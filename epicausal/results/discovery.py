@@ -1,5 +1,7 @@
 """What `discover` returns."""
 
+from __future__ import annotations  # so that `inspect.signature` works before matplotlib is loaded
+
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +32,11 @@ class Discovery:
 
     `edges` holds `weight`, `error`, `confidence` and `settled` over (time, lag, cause, effect), where lag 0 is the
     same period and the last time is a prediction. `standard` turns a weight into standard deviations.
+
+    Example:
+        >>> graphs = ec.discover("example", treatment="policy", outcome="cases")
+        >>> graphs.B.dims
+        ('time', 'cause', 'effect')
     """
 
     edges: xr.Dataset
@@ -61,7 +68,12 @@ class Discovery:
         return self.edges["weight"].isel(time=-1)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each edge in each period, with a 95% interval. The next period's rows are `predicted`."""
+        """One row for each edge in each period, with a 95% interval. The next period's rows are `predicted`.
+
+        Example:
+            >>> "mobility" in graphs.to_frame().query("cause == 'policy'")["effect"].values
+            True
+        """
         places = np.nonzero(self.edges["weight"].values)
         frame = pd.DataFrame(
             {name: self.edges[name].values[at] for name, at in zip(self.edges["weight"].dims, places, strict=True)}
@@ -79,7 +91,15 @@ class Discovery:
         )
 
     def to_networkx(self, time: Any = None) -> nx.MultiDiGraph:
-        """The graph of one period, by default the last that was fitted. Each edge's key is its lag."""
+        """The graph of one period. Each edge's key is its lag.
+
+        Args:
+            time: A date or a period's number. By default the last that was fitted.
+
+        Example:
+            >>> graphs.to_networkx("2021-03-01").has_edge("policy", "mobility", key=0)
+            True
+        """
         period = self._at(self._fitted.indexes["time"][-1] if time is None else time)["time"].values
         frame = self.to_frame()
         graph = nx.MultiDiGraph(time=period_label(period))
@@ -89,7 +109,14 @@ class Discovery:
         return graph
 
     def plot(self, times: Sequence[Any] | None = None) -> Figure:
-        """The graphs at `times`, by default an early, a middle and a late period."""
+        """Draw the graphs of some periods.
+
+        Args:
+            times: Dates or periods' numbers. By default an early, a middle and a late period.
+
+        Example:
+            >>> figure = graphs.plot(["2021-03-01"])
+        """
         from epicausal.reporting.graph.figures import graphs_figure
 
         fitted = self._fitted.indexes["time"]
@@ -102,17 +129,36 @@ class Discovery:
         return graphs_figure([self._at(time) for time in times], signed=not self.summary.nonlinear)
 
     def plot_strengths(self) -> Figure:
-        """The strongest edges' weights over time."""
+        """The strongest edges' weights over time.
+
+        Example:
+            >>> figure = graphs.plot_strengths()
+        """
         from epicausal.reporting.graph.figures import strengths_figure
 
         return strengths_figure(self._fitted, edge_table(self._fitted))
 
     def save(self, path: PathLike) -> None:
-        """Write one NetCDF file, which `epicausal.load` reads back."""
+        """Write one NetCDF file, which `epicausal.load` reads back.
+
+        Args:
+            path: The file, which is replaced if it exists.
+
+        Example:
+            >>> graphs.save("graph.nc")
+        """
         storage.write(path, storage.Stored("graph", {"edges": self.edges}, self.summary))
 
     def write(self, folder: PathLike, times: Sequence[Any] | None = None) -> None:
-        """Write edges.csv, graphs.png (at `times`), strengths.png, graph.json and graph.nc: all of them, or none."""
+        """Write edges.csv, graphs.png (at `times`), strengths.png, graph.json and graph.nc: all of them, or none.
+
+        Args:
+            folder: It is made if it does not exist.
+            times: As in `plot`.
+
+        Example:
+            >>> graphs.write("out")
+        """
         graphs = self.plot(times)
         with atomic_folder(folder) as scratch:
             write_csv(self.to_frame(), scratch / "edges.csv")
@@ -122,7 +168,12 @@ class Discovery:
             self.save(scratch / "graph.nc")
 
     def to_json(self) -> str:
-        """The summary, and one record for each edge that ever appears."""
+        """The summary, and one record for each edge that ever appears.
+
+        Example:
+            >>> '"edges"' in graphs.to_json()
+            True
+        """
         return json.dumps({**self.summary, "edges": edge_table(self._fitted).to_dict("records")}, indent=2)
 
     @classmethod

@@ -1,5 +1,7 @@
 """The result of `estimate`, and its storage. The fitting code loads only where it is used, as a report needs none."""
 
+from __future__ import annotations  # so that `inspect.signature` works before matplotlib is loaded
+
 import json
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -39,7 +41,13 @@ WHOLE = 0.85
 
 
 class Estimate(EstimateData):
-    """A policy's effect over time. Effects are on the outcome's model scale, for one unit of the treatment."""
+    """A policy's effect over time. Effects are on the outcome's model scale, for one unit of the treatment.
+
+    Example:
+        >>> result = ec.estimate("example", treatment="policy", outcome="cases")
+        >>> result.summary.design
+        'cross-region'
+    """
 
     @property
     def by_region(self) -> pd.DataFrame | None:
@@ -139,13 +147,27 @@ class Estimate(EstimateData):
         return render.fragment(compose.estimate_page(self.view))
 
     def to_frame(self) -> pd.DataFrame:
-        """The columns time, horizon, component, estimate, lower and upper."""
+        """The columns time, horizon, component, estimate, lower and upper.
+
+        Example:
+            >>> result.to_frame()["component"].unique().tolist()
+            ['total', 'direct', 'indirect']
+        """
         from epicausal.estimation.labelled import effects_frame
 
         return effects_frame(self.response)
 
     def check(self, *, jobs: int | None = None, scheduler: str | None = None) -> list[Check]:
-        """Run every check, the slow ones too. The summary and any report then take them into account."""
+        """Run every check, the slow ones too. The summary and any report then take them into account.
+
+        Args:
+            jobs: Processes over which to spread the fits.
+            scheduler: The address of a Dask cluster to use in their place.
+
+        Example:
+            >>> {check.name: check.status for check in result.check()}["placebo"]
+            'pass'
+        """
         from epicausal.estimation.run import all_checks
 
         if not any(check.name == "placebo" for check in self.checks):
@@ -159,9 +181,16 @@ class Estimate(EstimateData):
     def counterfactual(self, policy: Any = None, *, shift: int = 0, start: Any = None, end: Any = None) -> xr.Dataset:
         """The outcome under another path of the treatment, and `averted`: that outcome minus the observed one.
 
-        `policy` is a number, a column's name, a long table, or an array over time or (region, time); the default is the
-        treatment's lowest value. `shift` moves the path, or the observed one: -2 is two periods earlier.
-        The path applies from `start` on, and sums run through `end`.
+        Args:
+            policy: A number, a column's name, a long table, or an array over time or (region, time). By default the
+                treatment's lowest value, or with `shift` its observed path.
+            shift: Periods by which to move the path: -2 is two periods earlier.
+            start: The period from which the path applies.
+            end: The last period of the sums. By default the last that the data support.
+
+        Example:
+            >>> result.counterfactual()["averted"].item() > 0
+            True
         """
         from epicausal.estimation.dynamic.analysis import study_of
         from epicausal.estimation.dynamic.what_if import policy_path, position, what_if
@@ -194,10 +223,15 @@ class Estimate(EstimateData):
         return what_if(self.panel, study, self.graph, supported, paths, (first, last), self.depletion)
 
     def plot(self, kind: str = "effect", ax: Axes | None = None) -> Axes:
-        """Draw one of the report's figures, on `ax` or on a new figure.
+        """Draw one of the report's figures.
 
-        `kind` is effect, routes, response, counterfactual, expected, gap, running, events, cohorts, regions, groups,
-        dose, outcome, policy, early or late (the graph), or a check. Each design has some of them.
+        Args:
+            kind: effect, routes, response, counterfactual, expected, gap, running, events, cohorts, regions, groups,
+                dose, outcome, policy, early or late (the graph), or a check's name. Each design has some of them.
+            ax: The axes to draw on. By default those of a new figure.
+
+        Example:
+            >>> axes = result.plot("routes")
         """
         from epicausal.reporting.estimate.kinds import drawings
         from epicausal.reporting.style import styled
@@ -208,7 +242,14 @@ class Estimate(EstimateData):
         return ax
 
     def write(self, folder: PathLike) -> None:
-        """Write `effects.csv`, `summary.json`, `effect.png` and `result.nc`, all or none."""
+        """Write `effects.csv`, `summary.json`, `effect.png` and `result.nc`, all or none.
+
+        Args:
+            folder: It is made if it does not exist.
+
+        Example:
+            >>> result.write("out")
+        """
         from epicausal.reporting.estimate.kinds import titled
 
         with atomic_folder(folder) as scratch:
@@ -218,7 +259,14 @@ class Estimate(EstimateData):
             self.save(scratch / "result.nc")
 
     def save(self, path: PathLike) -> None:
-        """Write one NetCDF file, which `epicausal.load` reads back whole."""
+        """Write one NetCDF file, which `epicausal.load` reads back whole.
+
+        Args:
+            path: The file, which is replaced if it exists.
+
+        Example:
+            >>> result.save("result.nc")
+        """
         storage.write(path, self.stored())
 
     def stored(self) -> storage.Stored:

@@ -1,5 +1,7 @@
 """A forecast, with its nowcast, total, growth, flags and regimes."""
 
+from __future__ import annotations  # so that `inspect.signature` works before matplotlib is loaded
+
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -43,6 +45,14 @@ class Forecast:
     new_shifts: those raised since the last complete week began, or since the state was last written.
     regimes, modes, edges: ModePlait's regimes, their doubling or halving times and periods, and their graphs.
     details: outcome, period, week_date, scale, source, credit, notes, options and the members' weights.
+
+    Example:
+        >>> panel = ec.load_dataset("example").isel(region=slice(2))
+        >>> saturdays = panel["time"].to_index().shift(5, "D")
+        >>> panel = panel.assign_coords(region=["Ohio", "Utah"], time=saturdays)
+        >>> fc = ec.forecast(panel, outcome="cases")
+        >>> fc.summary["regions"]
+        2
     """
 
     quantiles: xr.DataArray
@@ -124,11 +134,24 @@ class Forecast:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """The columns region, time (the target period), horizon (1 is the next period), quantile and value."""
+        """The columns region, time (the target period), horizon (1 is the next period), quantile and value.
+
+        Example:
+            >>> len(fc.to_frame()) == 2 * 4 * 23
+            True
+        """
         return long(self.quantiles)
 
     def to_hub(self, target: str = hub.TARGET) -> pd.DataFrame:
-        """The model-output table of the FluSight, COVID-19 and RSV hubs."""
+        """The model-output table of the FluSight, COVID-19 and RSV hubs.
+
+        Args:
+            target: The hub's name for the outcome.
+
+        Example:
+            >>> fc.to_hub("wk inc covid hosp")["output_type"].unique().tolist()
+            ['quantile']
+        """
         if self.details.period != "week" or self.history["time"].dtype.kind != "M":
             raise EpicausalError("A hub file needs dated weekly data. Use --step week, or leave out --hub.")
         regions = pd.concat([long(self.quantiles), long(self.completed)])
@@ -157,7 +180,12 @@ class Forecast:
         return bool(self.history["in_total"].sum() > 1 and self._counted)
 
     def sentences(self) -> list[str]:
-        """The `lead`, the regime and the new flags, in words."""
+        """The `lead`, the regime and the new flags, in words.
+
+        Example:
+            >>> any("95% interval" in sentence for sentence in fc.sentences())
+            True
+        """
         return [*self.lead(), *self._changes()]
 
     def _changes(self) -> list[str]:
@@ -177,11 +205,16 @@ class Forecast:
         return render.fragment(compose.forecast_page(self))
 
     def plot(self, region: str | None = None, ax: Axes | None = None, *, kind: str | None = None) -> Axes:
-        """Draw one of the report's figures, on `ax` or on a new figure.
+        """Draw one of the report's figures.
 
-        kind: `fan` is one region's values, nowcast and forecast. `growth` and `reproduction` rank the regions.
-        region: the fan's, or `total`. By default it is the first that needs attention, or else the largest. A kind
-            may be given in its place, unless a region has that name.
+        Args:
+            region: The fan's, or `total`. By default the first that needs attention, or else the largest. A kind may be
+                given in its place, unless a region has that name.
+            ax: The axes to draw on. By default those of a new figure.
+            kind: `fan` is one region's values, nowcast and forecast. `growth` and `reproduction` rank the regions.
+
+        Example:
+            >>> axes = fc.plot("Ohio")
         """
         from epicausal.reporting.forecast.figures import CHARTS, fan
 
@@ -210,7 +243,11 @@ class Forecast:
         return {"Forecast": ahead.sel(region=name)}, completed.sel(region=name), observed.sel(region=name)
 
     def figure(self) -> Figure:
-        """The fan charts of the regions that need attention, and of the largest."""
+        """The fan charts of the regions that need attention, and of the largest.
+
+        Example:
+            >>> figure = fc.figure()
+        """
         from epicausal.reporting.forecast.figures import fan_grid
 
         return fan_grid(self.leading[:FANS], self.plot)
@@ -221,7 +258,14 @@ class Forecast:
         return storage.Stored("forecast", {**arrays, "history": self.history, **tables}, self.details)
 
     def save(self, path: PathLike) -> None:
-        """Write a NetCDF file, which `epicausal.load` opens."""
+        """Write a NetCDF file, which `epicausal.load` opens.
+
+        Args:
+            path: The file, which is replaced if it exists.
+
+        Example:
+            >>> fc.save("forecast.nc")
+        """
         storage.write(path, self.stored())
 
     @classmethod
@@ -234,7 +278,14 @@ class Forecast:
         return Forecast(**arrays, **tables, history=stored.groups["history"], details=ForecastDetails(**stored.details))
 
     def write(self, folder: PathLike) -> None:
-        """Write the tables as CSV, with forecast.png and forecast.nc: all of them, or none."""
+        """Write the tables as CSV, with forecast.png and forecast.nc: all of them, or none.
+
+        Args:
+            folder: It is made if it does not exist.
+
+        Example:
+            >>> fc.write("out")
+        """
         from epicausal.reporting.style import laid_out
 
         with atomic_folder(folder) as scratch:
@@ -245,7 +296,15 @@ class Forecast:
             self.save(scratch / "forecast.nc")
 
     def write_hub(self, path: PathLike, target: str = hub.TARGET) -> None:
-        """Write `to_hub` as Parquet if the name ends in .parquet, and otherwise as CSV."""
+        """Write `to_hub` as Parquet if the name ends in .parquet, and otherwise as CSV.
+
+        Args:
+            path: The file, which is replaced if it exists.
+            target: The hub's name for the outcome.
+
+        Example:
+            >>> fc.write_hub("hub.csv")
+        """
         table = self.to_hub(target)
         with atomic_file(path) as scratch:
             if scratch.suffix.lower() == ".parquet":

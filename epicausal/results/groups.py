@@ -1,5 +1,7 @@
 """The result of `estimate` with `by`: one estimate for each group."""
 
+from __future__ import annotations  # so that `inspect.signature` works before matplotlib is loaded
+
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -29,7 +31,14 @@ Result = Estimate | Comparison
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Estimates(Mapping[str, Result]):
-    """Estimates by the value of the column `by`. `refused` gives the reason for each group that has none."""
+    """Estimates by the value of the column `by`. `refused` gives the reason for each group that has none.
+
+    Example:
+        >>> panel = ec.load_dataset("example").isel(region=slice(24)).assign_coords(side=("region", ["N", "S"] * 12))
+        >>> result = ec.estimate(panel, treatment="policy", outcome="cases", mediators=[], by="side")
+        >>> list(result)
+        ['N', 'S']
+    """
 
     by: str
     estimates: Mapping[str, Result]
@@ -78,6 +87,14 @@ class Estimates(Mapping[str, Result]):
         """The average effect in the group `first` less that in `second`, with its 95% limits.
 
         The two errors are taken as independent. Where the groups share regions and shocks, that errs on the wide side.
+
+        Args:
+            first: A value of `by`.
+            second: Another.
+
+        Example:
+            >>> list(result.contrast("N", "S"))
+            ['estimate', 'lower', 'upper']
         """
         one, other = (self._figures(group) for group in (first, second))
         alike = (one.horizon, one.scale, one.acts_on) == (other.horizon, other.scale, other.acts_on)
@@ -103,11 +120,24 @@ class Estimates(Mapping[str, Result]):
         return found if isinstance(found, Estimate) else [*found.fitted.values()][-1]
 
     def to_frame(self) -> pd.DataFrame:
-        """Each group's table, after a column `group`."""
+        """Each group's table, after a column `group`.
+
+        Example:
+            >>> result.to_frame().columns[0]
+            'group'
+        """
         return pd.concat({group: each.to_frame() for group, each in self.items()}, names=["group"]).reset_index(0)
 
     def plot(self, kind: str = "forest", ax: Axes | None = None) -> Axes:
-        """Draw the `forest` plot of the `groups`. With several treatments, it shows each group's combined effect."""
+        """Draw each group's effect, which with several treatments is the combined one.
+
+        Args:
+            kind: `forest`, which is also called `groups`.
+            ax: The axes to draw on. By default those of a new figure.
+
+        Example:
+            >>> axes = result.plot()
+        """
         from epicausal.reporting.comparison.figures import axes_for, forest_with_key
 
         if kind not in ("forest", "groups"):
@@ -116,7 +146,14 @@ class Estimates(Mapping[str, Result]):
         return ax
 
     def write(self, folder: PathLike) -> None:
-        """Write `groups.csv`, `groups.json`, and each group's four files in a numbered folder, all or none."""
+        """Write `groups.csv`, `groups.json`, and each group's four files in a numbered folder, all or none.
+
+        Args:
+            folder: It is made if it does not exist.
+
+        Example:
+            >>> result.write("out")
+        """
         with atomic_folder(folder) as scratch:
             write_csv(self.to_frame(), scratch / "groups.csv")
             (scratch / "groups.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
@@ -125,7 +162,15 @@ class Estimates(Mapping[str, Result]):
 
     @classmethod
     def read(cls, folder: PathLike) -> Estimates:
-        """What `write` wrote."""
+        """What `write` wrote.
+
+        Args:
+            folder: One that holds `groups.json`.
+
+        Example:
+            >>> list(result.read("out"))
+            ['N', 'S']
+        """
         try:
             summary = json.loads(Path(folder, "groups.json").read_text(encoding="utf-8"))
             by, groups, refused = summary["by"], list(summary["groups"]), summary["refused"]

@@ -17,7 +17,16 @@ _KINDS = {
 
 
 def load(path: PathLike) -> Any:
-    """Open a file that `save`, `--out` or `--state` wrote, as the kind of object that wrote it."""
+    """Open a file that `save`, `--out` or `--state` wrote, as the kind of object that wrote it.
+
+    Args:
+        path: A file such as `result.nc`, of this release or an earlier one.
+
+    Example:
+        >>> ec.estimate("example", treatment="policy", outcome="cases").save("result.nc")
+        >>> ec.load("result.nc").summary["treatment"]
+        'policy'
+    """
     stored = storage.read(path)
     module, name = _KINDS[stored.kind]
     return getattr(import_module(f"epicausal.results.{module}"), name).from_stored(stored)

@@ -1,5 +1,7 @@
 """A forecast under a change of policy, beside the one with no change."""
 
+from __future__ import annotations  # so that `inspect.signature` works before matplotlib is loaded
+
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +32,12 @@ class Scenario(Forecast):
 
     changed, changed_sums: the same under the change.
     effect: by time, the change in the log of the total with its 95% limits; on a linear scale, the mean change.
+
+    Example:
+        >>> result = ec.estimate("example", treatment="policy", outcome="cases")
+        >>> paths = ec.scenario(result, {"policy": 1}, horizon=4)
+        >>> len(paths.effect)
+        4
     """
 
     details: ScenarioDetails
@@ -63,7 +71,12 @@ class Scenario(Forecast):
         return _stacked(super().total, long(self.changed_sums))
 
     def to_frame(self) -> pd.DataFrame:
-        """The columns scenario (`no change` or `change`), region, time, horizon, quantile and value."""
+        """The columns scenario (`no change` or `change`), region, time, horizon, quantile and value.
+
+        Example:
+            >>> paths.to_frame()["scenario"].unique().tolist()
+            ['no change', 'change']
+        """
         return _stacked(super().to_frame(), long(self.changed))
 
     def to_hub(self, target: str = "") -> pd.DataFrame:
@@ -120,7 +133,14 @@ class Scenario(Forecast):
         )
 
     def write(self, folder: PathLike) -> None:
-        """Write scenario.csv, with the total as a region, scenario.png and scenario.nc: all of them, or none."""
+        """Write scenario.csv, with the total as a region, scenario.png and scenario.nc: all of them, or none.
+
+        Args:
+            folder: It is made if it does not exist.
+
+        Example:
+            >>> paths.write("out")
+        """
         from epicausal.reporting.style import laid_out
 
         with atomic_folder(folder) as scratch:

@@ -51,8 +51,16 @@ class Outlook:
 class Stream:
     """A forecaster that takes one row at a time, in constant time and memory.
 
-    `regions` is their names or their number. `step` is `week` or `day`. `start` is the date of the first week, which
-    lets the forecast use the season. The other options are those of `forecast`.
+    Args:
+        regions: Their names, or their number.
+        horizon: How many periods ahead.
+        method: `combined`, or `modeplait` alone.
+        scale: `log`, `linear` or `auto`, as in `forecast`.
+        step: The length of a period: `week` or `day`.
+        start: The date of the first week, which lets the forecast use the season.
+
+    Example:
+        >>> stream = ec.Stream(["north", "south"], horizon=2)
     """
 
     def __init__(
@@ -79,7 +87,15 @@ class Stream:
         self._monitor = Monitor.empty(len(self.regions), Settings(horizon, method, scale, STEPS[step]), first_day)
 
     def update(self, x: ArrayLike | Mapping[str, float] | pd.Series) -> Outlook:
-        """Take the next period's values: in the regions' order, or by name. NaN, or a name left out, is missing."""
+        """Take the next period's values, and forecast from them.
+
+        Args:
+            x: One value for each region, in their order or by name. NaN, or a name left out, is missing.
+
+        Example:
+            >>> stream.update({"north": 120, "south": 45}).median.shape
+            (2, 2)
+        """
         flags = self._monitor.update(self._row(x))
         monitor = self._monitor
         shifts = [Shift(self.regions[flag.region], *flag[1:]) for flag in flags]
@@ -101,7 +117,14 @@ class Stream:
         return tables.edge_table(self._monitor.forecaster, np.array(self.regions))
 
     def save(self, path: PathLike) -> None:
-        """Write the stream to a NetCDF file, which `epicausal.load` opens."""
+        """Write the stream to a NetCDF file, which `epicausal.load` opens.
+
+        Args:
+            path: The file, which is replaced if it exists.
+
+        Example:
+            >>> stream.save("stream.nc")
+        """
         model, details = stored_monitor(self._monitor)
         storage.write(path, storage.Stored("state", {"model": model}, {**details, "regions": self.regions}))
 

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
@@ -60,9 +62,10 @@ def odd(panel, odd_names, tmp_path_factory):
     data = panel[list(odd_names)].isel(region=slice(len(REGIONS))).assign_coords(region=REGIONS, time=np.arange(26))
     data.rename(odd_names).to_dataframe().reset_index().to_csv(folder / "odd.csv", index=False)
     treatment, outcome, mediator = odd_names.values()
-    ec.estimate(folder / "odd.csv", treatment=treatment, outcome=outcome, mediators=[mediator], checks=True).write(
-        folder
-    )
-    ec.forecast(folder / "odd.csv", outcome=outcome).write(folder)
+    with patch("epicausal.effects.checks.placebo.PERMUTATIONS", 10):
+        ec.estimate(folder / "odd.csv", treatment=treatment, outcome=outcome, mediators=[mediator], checks=True).save(
+            folder / "result.nc"
+        )
+    ec.forecast(folder / "odd.csv", outcome=outcome).save(folder / "forecast.nc")
     ec.report(folder)
     return folder
