@@ -56,16 +56,19 @@ def _chosen(logs, paths):
     )
 
 
-def _frame(panel):
-    frame = panel.to_dataframe().reset_index()
+def with_logs(frame):
     return frame.assign(log=np.log(frame["cases"] + 0.5), period=frame.groupby("time").ngroup())
 
 
 def two_stage(panel):
     """pyfixest's did2s, on the periods that have an untreated region."""
+    periods = with_logs(panel.to_dataframe().reset_index()).groupby("period")
+    return two_stage_of(periods.filter(lambda rows: (rows["policy"] == 0).any()).reset_index(drop=True))
+
+
+def two_stage_of(frame):
     import pyfixest
 
-    frame = _frame(panel).groupby("period").filter(lambda rows: (rows["policy"] == 0).any()).reset_index(drop=True)
     found = pyfixest.did2s(frame, "log", "~ 0 | region + period", "~ policy", "policy", "region").tidy().iloc[0]
     return found["Estimate"], found["2.5%"], found["97.5%"]
 
@@ -74,5 +77,6 @@ def two_way(panel):
     """pyfixest's regression with region and period effects, and errors clustered by region."""
     import pyfixest
 
-    found = pyfixest.feols("log ~ policy | region + period", _frame(panel), vcov={"CRV1": "region"}).tidy().iloc[0]
+    frame = with_logs(panel.to_dataframe().reset_index())
+    found = pyfixest.feols("log ~ policy | region + period", frame, vcov={"CRV1": "region"}).tidy().iloc[0]
     return found["Estimate"], found["2.5%"], found["97.5%"]

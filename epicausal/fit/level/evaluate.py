@@ -125,8 +125,9 @@ def _beyond_counting(curve: Curve, programme: Programme) -> Curve:
     The least variance of a ratio of rates is the sum of the reciprocals of the counts in it.
     """
     treated, untreated = programme.imputable, programme.untreated
-    groups = (treated, untreated & treated.any(axis=1, keepdims=True), untreated & treated.any(axis=0))
-    least = sum(1 / (programme.outcome[cells].sum() + 0.5) for cells in groups[not programme.thinning :])
+    adopters, later = treated.any(axis=1, keepdims=True), treated.any(axis=0)
+    groups = [treated, untreated & adopters, untreated & later, untreated & ~adopters & ~later]
+    least = sum(1 / (programme.outcome[cells].sum() + 0.5) for cells in groups[not programme.thinning :] if cells.any())
     lacking = least / np.abs(programme.dose[treated]).mean() ** 2 - curve.overall[1] ** 2
     if lacking <= 0:
         return curve
