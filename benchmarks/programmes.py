@@ -287,7 +287,8 @@ def main():
             continue
         seeds = range(args.first_seed, args.first_seed + args.runs)
         rows = [row for seed in seeds for row in scored[part](seed, args.peers)]
-        runs = pd.DataFrame(rows, columns=["case", "method", "truth", *ENDS, "led to"])
+        # Peers have no headline.
+        runs = pd.DataFrame(dict(zip(("case", "method", "truth", *ENDS, "led to"), row, strict=False)) for row in rows)
         print(runs.groupby(["case", "method"], sort=False).apply(scores).round(3).to_string(), flush=True)
 
 

@@ -87,7 +87,8 @@ def _as_labels(column: pd.Categorical) -> Labels | None:
     if cells.name != _READ or not len(codes) or codes.min() < 0:
         return None
     # Each code must first appear right after the one before it.
-    highest = np.maximum.accumulate(codes[: int(np.argmax(codes == len(cells) - 1)) + 1])
+    head = codes[: int(np.argmax(codes == len(cells) - 1)) + 1]
+    highest = np.maximum.accumulate(np.r_[head[0], head[1:][head[1:] != head[:-1]]])
     whole = highest[0] == 0 and np.count_nonzero(highest[1:] != highest[:-1]) == len(cells) - 1
     return Labels(codes, cells.to_numpy()) if whole else None
 

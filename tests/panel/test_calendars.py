@@ -111,3 +111,19 @@ def test_any_run_of_weeks(day, spelling):
     mondays = pd.date_range(day, periods=8, freq="W-MON")
     panel = read_panel(pd.DataFrame({"when": mondays.strftime(spelling), "cases": 1}))
     assert list(panel.indexes["time"]) == list(mondays)
+
+
+@pytest.mark.parametrize("spelling", ["Q{part}{year}", "{part}Q{year}", "T{part}_{year}", "{part}Q {year}"])
+def test_quarters_that_come_before_their_year(spelling):
+    codes = [spelling.format(part=part, year=year) for year in (2010, 2011) for part in range(1, 5)]
+    panel = read_panel(pd.DataFrame({"time": codes, "cases": [5, 9, 4, 7, 3, 8, 6, 2]}))
+    assert list(panel.indexes["time"]) == list(pd.date_range("2010", periods=8, freq="QS"))
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y", "serial"])
+def test_months_as_first_days_or_as_spreadsheet_numbers(spelling):
+    months = pd.date_range("2015", periods=30, freq="MS")
+    codes = (months - pd.Timestamp("1899-12-30")).days if spelling == "serial" else months.strftime(spelling)
+    long = pd.DataFrame({"month": codes, "cases": 50 + np.arange(30) * 7 % 11})
+    wide = pd.DataFrame([long["cases"].values] * 2, pd.Index(["a", "b"], name="region"), codes.astype(str))
+    assert list(read_panel(long).indexes["time"]) == list(read_panel(wide).indexes["time"]) == list(months)

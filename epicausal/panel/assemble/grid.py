@@ -40,8 +40,8 @@ def to_grid(table: Table, request: Request) -> xr.Dataset:
     calendar = find_calendar(times.values, table.name, place, times.of_weeks, sparse, table.private)
     shape = (len(where.texts), len(calendar.times))
     check_size(table.name, *shape, 1)
-    cells = where.codes * shape[1]
-    cells += calendar.positions.take(when.codes)
+    cells = np.multiply(where.codes, shape[1], dtype=np.int32)
+    cells += _renumbered(when.codes, calendar.positions)
     # Rows that fill the grid in its own order need no scattering.
     in_order = len(cells) == shape[0] * shape[1] and bool(np.all(cells[1:] > cells[:-1]))
     places = slice(None) if in_order else cells
@@ -162,7 +162,12 @@ def _regions(table: Table, periods: np.ndarray) -> tuple[Labels, str | None]:
     texts, joined = _one_spelling(given, periods)
     rank, ordered = pd.factorize(texts, sort=True)
     note = f"Spellings that differ only in how they are typed were read as one region: {listed(joined)}."
-    return Labels(rank.take(given.codes), ordered), note if joined else None
+    return Labels(_renumbered(given.codes, rank), ordered), note if joined else None
+
+
+def _renumbered(codes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Each code's number. In a sorted table that is the code itself."""
+    return codes if np.array_equal(numbers, np.arange(len(numbers))) else numbers.take(codes)
 
 
 def _one_spelling(given: Labels, periods: np.ndarray) -> tuple[np.ndarray, list[str]]:

@@ -119,7 +119,7 @@ def _wide_numbers(
     try:
         cells = arrow_csv.read_csv(
             pa.py_buffer(text.encode()),
-            arrow_csv.ReadOptions(column_names=list(types), skip_rows=1, use_threads=False, block_size=1 << 21),
+            arrow_csv.ReadOptions(column_names=list(types), skip_rows=1, use_threads=False, block_size=1 << 24),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
         )

@@ -44,7 +44,7 @@ def period_columns(table: Table) -> list[str]:
     dated = [name for name in names if looks_dated(name)]
     if len(dated) >= 3:
         return dated
-    numbered = [name for name in names if re.fullmatch(r"(?i)(?:(?:week|wk|w|day)[ _]?)?\d{1,4}", name)]
+    numbered = [name for name in names if re.fullmatch(r"(?i)(?:(?:week|wk|w|day)[ _]?)?\d{1,4}|[345]\d{4}", name)]
     if not 5 <= len(numbered) < len(names):
         return []
     others = table.but(frame=table.frame.drop(columns=numbered))

@@ -43,7 +43,12 @@ _YEAR_PART = re.compile(
     r"(?P<part>\d\d?)",
     re.IGNORECASE,
 )
-_PART_YEAR = re.compile(rf"(?P<mark>{_WEEK_MARK}|[qtk])? ?(?P<part>\d\d?)[-/., ]+(?P<year>\d{{4}})", re.IGNORECASE)
+# A mark before or after the part, as in Q42010 and 4Q2010, does for a separator.
+_PART_YEAR = re.compile(
+    rf"(?P<mark>{_WEEK_MARK}|[mqtk])? ?(?P<part>\d\d?)(?(mark)[-/.,_ ]*|[-/., ]+)(?P<year>(?:1[7-9]|2[01])\d\d)",
+    re.IGNORECASE,
+)
+_MARKED_AFTER = re.compile(r"(?P<part>[1-4])(?P<mark>[qt])[-/._ ]*(?P<year>\d{4})", re.IGNORECASE)
 _ZONED = re.compile(r"\d{4}-\d\d-\d\d[T ](?P<clock>\d\d:\d\d)[:.\d]* ?(?P<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)")
 _WHOLE = re.compile(r"(-?\d{1,15})(?:\.0*)?")
 _NUMBERED = re.compile(r"(?:week|wk|w|day|period|t)[ _]?(\d{1,6})", re.IGNORECASE)
@@ -137,12 +142,14 @@ def _every(matches: Sequence[re.Match[str] | None], refuse: Refuse, what: str) -
 
 
 def _year_and_part(text: str) -> re.Match[str] | None:
-    return _YEAR_PART.fullmatch(text) or _PART_YEAR.fullmatch(text)
+    return _YEAR_PART.fullmatch(text) or _PART_YEAR.fullmatch(text) or _MARKED_AFTER.fullmatch(text)
 
 
 def _whole_numbers(matches: list[re.Match[str]], name: str) -> Times:
     values = np.array([int(match[1]) for match in matches])
-    if mentions(name, f"{DATES}|{WEEKS}|time") and 30_000 < values.min() <= values.max() < 60_000:
+    # Under another name, only numbers that follow each other may be a plain count of periods.
+    dated = mentions(name, f"{DATES}|{WEEKS}|time") or np.ptp(values) >= 2 * len(values)
+    if dated and 30_000 < values.min() <= values.max() < 60_000:
         return Times(
             np.datetime64(_SPREADSHEET_EPOCH) + values.astype("timedelta64[D]"),
             f"'{name}' was read as spreadsheet day numbers.",
@@ -219,6 +226,10 @@ def _date_order(unsettled: dict[int, list[int]], refuse: Refuse) -> str:
             best = others
         elif all(spans[order] > 2 * shortest for order in others):
             best = ["ymd"]
+    # Years of first days are months. The other order would be a few days of each January.
+    monthly = [order for order in best if all(day.day == 1 for day in valid[order])]
+    if len(monthly) == 1 and len({day.year for day in valid[monthly[0]]}) > 1 and most > 12:
+        best = monthly
     differing = [at for row, at in enumerate(unsettled) if len({readings[order][row] for order in best}) > 1]
     if differing:
         raise refuse(
