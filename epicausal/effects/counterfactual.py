@@ -71,7 +71,7 @@ def counterfactual(
 
     def simulate(regions: Ints | slice) -> Callable[[Floats], Floats]:
         def run(weights: Floats) -> Floats:
-            reduced = study.rounded(reduced_form(weights))[..., held, :, :, :, None]
+            reduced = study.rounded(reduced_form(weights))[..., held, :, :, None]
             return propagate(reduced, pushes[..., regions], gain[:, regions], _relative)
 
         return run

@@ -61,17 +61,16 @@ def step_response(weights: Floats, gain: Floats, pushes: Floats) -> Floats:
     weights = weights[..., :steps, :, :]
     periods = weights.shape[-4]
     padded = np.minimum(np.arange(periods + steps - 1), periods - 1)
-    reduced = sliding_window_view(np.moveaxis(reduced_form(weights), -4, -1).take(padded, axis=-1), periods, axis=-1)
+    reduced = sliding_window_view(np.moveaxis(reduced_form(weights), -3, -1).take(padded, axis=-1), periods, axis=-1)
     gains = sliding_window_view(gain[padded], periods)
-    return propagate(np.moveaxis(reduced, -2, -5), pushes[..., None], gains, linearly).swapaxes(-1, -2)
+    return propagate(np.moveaxis(reduced, -2, -4), pushes[..., None], gains, linearly).swapaxes(-1, -2)
 
 
 def components(weights: Floats, gain: Floats, pushes: Floats) -> Floats:
     """`step_response` for each of `COMPONENTS`, as (..., component, start, step)."""
     total = direct = step_response(weights, gain, pushes)
     if (variables := weights.shape[-1]) > 2:
-        mediators = np.s_[1 : variables - 1]
-        held = np.delete(weights[..., [0, -1]], mediators, axis=-2)
+        held = np.delete(weights[..., :: variables - 1], np.s_[1 : variables - 1], axis=-2)
         direct = step_response(held, gain, pushes)
     return np.stack([total, direct, total - direct], axis=-3)
 

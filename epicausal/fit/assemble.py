@@ -100,16 +100,17 @@ class Assembly:
         depth = max(_depth(system.fits[each], study.delay * (each == study.outcome)) for each in names[1:])
         periods = np.arange(len(study.times))[system.periods]
         directions = len(self.deviations[study.outcome])
-        found = np.zeros((1 + directions, len(periods), depth, len(names) + len(drivers) + 1, len(names)))
+        edges = np.zeros((len(names) + len(drivers) + 1, len(names), 1 + directions, len(periods), depth))
         for effect, each in enumerate(names[1:], start=1):
             fit, delay = system.fits[each], study.delay * (each == study.outcome)
             moving = np.flatnonzero(self.deviations[each].any(axis=1))
             moved = self.centre(each) + STEP * np.vstack([0 * fit.posterior.mean, self.deviations[each][moving]])
             for place, weights in _weights(fit, moved, places, periods, delay, depth):
                 weights[1:] = (weights[1:] - weights[0]) / STEP
-                found[np.append(0, 1 + moving), :, :, place, effect] += weights
+                edges[place, effect, np.append(0, 1 + moving)] += weights
             if isinstance(fit.equation.timing, Growth):
-                found[0, :, 1, effect, effect] += 1
+                edges[effect, effect, 0, :, 1] += 1
+        found = np.moveaxis(edges, (0, 1), (-2, -1)).copy()
         return DynamicGraph(
             names, study.times[periods], found[0], found[1:], self.freedom, self.jackknife, tuple(drivers)
         )

@@ -22,6 +22,8 @@ def linearised(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: 
     deviations = np.empty((len(graph.deviations), *estimate.shape), estimate.dtype)
     for start in range(0, len(deviations), batch):
         some = slice(start, start + batch)
-        np.subtract(function(graph.weights + step * graph.deviations[some]), estimate, out=deviations[some])
+        moved = step * graph.deviations[some]
+        moved += graph.weights
+        np.subtract(function(moved), estimate, out=deviations[some])
     deviations /= step
     return estimate, deviations

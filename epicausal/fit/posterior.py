@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from epicausal.arrays import Floats
 from epicausal.fit.regression import Key
@@ -59,7 +60,7 @@ class Posterior:
     @cached_property
     def pull(self) -> Floats:
         """(direction, coefficient): how the mean moves with one standard deviation of the prior's."""
-        return np.linalg.solve(self._curvature(self.likelihood.information), self.root.T).astype(float, copy=False)
+        return np.linalg.solve(self._curvature, self.root.T).astype(float, copy=False)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -76,16 +77,22 @@ class Posterior:
     def jackknife(self) -> Floats:
         """(group, coefficient): how the mean moves without each group."""
         size, scores = len(self.mean), self.likelihood.scores(self.mean)
-        curvatures = self._curvature(self.likelihood.information - self.likelihood.grams[:, :size, :size])
+        # The root is mostly zeros, and there is a product with it for every group.
+        root, groups = csr_array(self.root.T), len(scores)
+        halves = root @ self.likelihood.grams[:, :size, :size].reshape(-1, size).T
+        own = (root @ halves.reshape(-1, size).T).reshape(root.shape[0], -1, groups)
+        curvatures = self._curvature - np.moveaxis(own, -1, 0)
         moves = np.linalg.solve(curvatures, (scores @ self.root)[:, :, None])[:, :, 0] @ self.root.T
         return -moves
 
     def modelled(self) -> Floats:
         """(direction, coefficient): a root of the covariance, which holds if the errors' model does."""
-        return np.linalg.solve(np.linalg.cholesky(self._curvature(self.likelihood.information)), self.root.T)
+        return np.linalg.solve(np.linalg.cholesky(self._curvature), self.root.T)
 
-    def _curvature(self, information: Floats) -> Floats:
-        found = self.root.T @ information @ self.root
-        diagonal = np.einsum("...ii->...i", found)
+    @cached_property
+    def _curvature(self) -> Floats:
+        """(direction, direction): the posterior's precision along the prior's root."""
+        found = self.root.T @ self.likelihood.information @ self.root
+        diagonal = np.einsum("ii->i", found)
         diagonal += 1 + 1e-12 * diagonal
         return found
