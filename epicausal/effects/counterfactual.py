@@ -1,13 +1,13 @@
 """The outcome under another path of the treatment, with the same shocks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
 
 import numpy as np
 
-from epicausal.arrays import Floats, Ints, Mask
+from epicausal.arrays import Floats, Mask
 from epicausal.effects.uncertain import through
 from epicausal.fit.graph import DynamicGraph
 from epicausal.fit.propagate import linearly, propagate, reduced_form
@@ -69,12 +69,9 @@ def counterfactual(
     observed[~seen] = 0
     spare = room - observed.sum(axis=0)
 
-    def simulate(regions: Ints | slice) -> Callable[[Floats], Floats]:
-        def run(weights: Floats) -> Floats:
-            reduced = study.rounded(reduced_form(weights))[..., held, :, :, None]
-            return propagate(reduced, pushes[..., regions], gain[:, regions], _relative)
-
-        return run
+    def simulate(pushes: Floats, gain: Floats, weights: Floats) -> Floats:
+        reduced = reduced_form(weights).astype(pushes.dtype)[..., held, :, :, None]
+        return propagate(reduced, pushes, gain, _relative)
 
     def outcome(effect: Floats) -> Floats:
         """From a (period, region) effect, which is a ratio on the log scale, to a change in the outcome's own unit."""
@@ -89,19 +86,17 @@ def counterfactual(
     as_effect, combine = (_ratio, (np.divide, np.multiply)) if is_log else (linearly, (np.subtract, np.add))
     regions = len(study.regions)
     probes = study.ranking[np.linspace(0, regions - 1, min(PROBES, regions)).astype(int)]
-    probe = through(graph, simulate(probes))
+    everywhere = partial(simulate, pushes, gain)
+    probe = through(graph, partial(simulate, pushes[..., probes].astype(float), gain[:, probes]))
     probe = replace(probe, deviations=np.tensordot(given, probe.deviations, 1))
     flat = probe.deviations.reshape(len(probe.deviations), -1)
     principal = np.linalg.eigh(flat @ flat.T)[1][:, -DIRECTIONS:].T
     fewer = replace(graph, deviations=np.tensordot(principal @ given, graph.deviations, 1), jackknife=0)
-    change = through(fewer, simulate(slice(None)))
+    change = through(fewer, everywhere)
     quantile = float(probe.linear(lambda values: values.sum(axis=(-2, -1))).quantile())
 
     alternatives = _alternatives(graph, depletion) if is_log and graph.lags else []
-    effects = [
-        as_effect(each)
-        for each in (change.estimate, *(simulate(slice(None))(np.array(alternatives)) if alternatives else ()))
-    ]
+    effects = [as_effect(change.estimate), *(as_effect(everywhere(np.array(alternatives))) if alternatives else ())]
     central = outcome(effects[0])
     pulls = change.deviations * study.rounded(observed * effects[0] if is_log else seen)
 

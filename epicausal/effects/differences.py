@@ -12,7 +12,6 @@ from epicausal.effects.response import step_pushes
 from epicausal.effects.uncertain import LEVEL, Uncertain
 from epicausal.fit.solve import Fit
 from epicausal.fit.weights import week_means
-from epicausal.model.series import like
 
 DOSES = 21
 # A dose curve is bent where it leaves the line by so many standard errors, and by this share of the largest effect.
@@ -94,7 +93,7 @@ def by_region(finding: Finding, traits: dict[str, Uncertain]) -> Regional:
 def _own_evidence(fit: Fit, raised: tuple[str, ...]) -> tuple[Floats, Floats]:
     """(series,) the score and the information for a departure of the treatments' constant from the common one."""
     regression, weights = fit.regression, fit.noise.weights
-    column = reduce(np.add, (regression.exposures[name] for name in raised)) @ like(regression.delayed_filter, weights)
+    column = reduce(np.add, (regression.exposures[name] for name in raised)) @ regression.delayed_filter
     column -= week_means(column, weights)
     weighted, precision = column * weights, fit.freedom / float(np.vdot(fit.errors**2, weights))
     score, information = (precision * np.vecdot(weighted, each).astype(float) for each in (fit.errors, column))

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
+from epicausal.fit.bands import Banded
 from epicausal.fit.history import History
 from epicausal.model.series import like
 
@@ -22,16 +23,15 @@ class Filtered:
     """Each column is `source` times a matrix."""
 
     source: Floats  # (series, period)
-    matrices: Floats  # (column, period, row)
+    filters: Banded  # (column, period, row)
     windows: Ints | None = None  # (column, period): the only periods that each matrix takes, or None for all
 
     def __len__(self) -> int:
-        return len(self.matrices)
+        return len(self.filters.matrices)
 
     def fill(self, out: Floats, some: slice) -> None:
         source = self.source[some]
-        taken = source if self.windows is None else source.take(self.windows, axis=1).swapaxes(0, 1)
-        np.matmul(taken, self.matrices, out=out)
+        self.filters.apply(source if self.windows is None else source.take(self.windows, axis=1).swapaxes(0, 1), out)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class OwnHistory:
     """The history's predictors; then those whose weights vary over time; then those that vary with the noise."""
 
     def __init__(self, change: Floats, history: History, noisiness: Floats) -> None:
-        self.plain = Filtered(change, history.filters(change.dtype))
+        self.plain = Filtered(change, history.filters(change))
         self.waves, self.history, self.noisiness = like(history.waves, change)[:, None, None], history, noisiness
 
     def __len__(self) -> int:

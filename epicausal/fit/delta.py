@@ -7,6 +7,8 @@ import numpy as np
 from epicausal.arrays import Floats
 from epicausal.fit.graph import DynamicGraph
 
+# The share of a deviation by which functions are differenced. In single precision, a small one is lost in rounding.
+STEP, SINGLE_STEP = 1e-5, 0.1
 # Deviations are taken a few at a time, with about this much work for each period.
 BATCH_WORK = 2**13
 
@@ -18,7 +20,7 @@ def linearised(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: 
     """
     estimate = function(graph.weights[None])[0]
     batch = max(BATCH_WORK // (graph.weights[0].size * rows), 1)
-    step = float(np.finfo(estimate.dtype).eps) ** (1 / 3)  # the share of a deviation by which to difference
+    step = STEP if estimate.dtype == float else SINGLE_STEP
     deviations = np.empty((len(graph.deviations), *estimate.shape), estimate.dtype)
     for start in range(0, len(deviations), batch):
         some = slice(start, start + batch)

@@ -11,7 +11,8 @@ from epicausal.fit.columns import Columns
 from epicausal.parallel import in_background, worth_a_thread
 
 # Columns are formed for about this many rows at a time, which the processor's cache holds.
-CHUNK_ROWS = 8000
+# Each filter is read once for each chunk, so one has at least so many series.
+CHUNK_ROWS, CHUNK_SERIES = 8000, 48
 ENOUGH_GROUPS = 32
 SHORTEST_BLOCK = 4  # rows
 
@@ -64,7 +65,7 @@ def _add_up(
 ) -> tuple[Floats, Floats]:
     """Over some series: the (run, block, column, column) cross-products, and the (run, column, row) weighted sums."""
     ends, rows = [0, *accumulate(map(len, columns))], errors.shape[1]
-    size, step = ends[-1] + 1, min(max(CHUNK_ROWS // rows, 1), len(errors))
+    size, step = ends[-1] + 1, min(max(CHUNK_ROWS // rows, CHUNK_SERIES), len(errors))
     grams, sums = np.zeros((len(edges) - 1, len(blocks), size, size)), np.zeros((len(edges) - 1, size, rows))
     space = np.empty(size * step * rows, roots.dtype)
     for first in range(start, stop, step):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import toeplitz
 
 from epicausal.arrays import Floats
+from epicausal.fit.bands import Banded
 from epicausal.model.series import like, rate_of
 
 # Slow cosines in calendar time by which the longer predictors' weights may vary, as they do over a wave.
@@ -25,18 +26,18 @@ class History:
     varying: list[int]  # the predictors whose weights vary over time
     waves: Floats  # (wave, row)
     noisy: list[int]  # the predictors whose weights vary with how noisy a series is
-    _filters: dict[np.dtype, Floats] = field(default_factory=dict)
+    _filters: dict[np.dtype, Banded] = field(default_factory=dict)
 
     @cached_property
     def priors(self) -> Floats:
         """(weight,) standard deviations."""
         return np.repeat([STEADY, CHANGING], [len(self.predictors), len(self.waves) * len(self.varying)])
 
-    def filters(self, precision: np.dtype) -> Floats:
-        """(predictor, earlier row, row): the predictors as they act on a (series, row) array."""
-        if precision not in self._filters:
-            self._filters[precision] = like(self.predictors.swapaxes(1, 2), np.empty(0, precision))
-        return self._filters[precision]
+    def filters(self, change: Floats) -> Banded:
+        """(predictor, earlier row, row): the predictors as they act on a (series, row) `change`."""
+        if change.dtype not in self._filters:
+            self._filters[change.dtype] = Banded(like(self.predictors.swapaxes(1, 2), change))
+        return self._filters[change.dtype]
 
     def matrix(self, weights: Floats) -> Floats:
         """(row, row): the prediction, from the changes."""
@@ -49,20 +50,18 @@ class History:
 @lru_cache(maxsize=4)
 def history(rows: int, lags: int, swings: int) -> History:
     """The last `lags` changes; their means over ever longer spans; and the level against its own mean and start."""
+    predictors, means = _predictors(rows, lags), len(HALF_LIVES) + 2
+    waves = np.cos(np.pi * np.arange(1, swings + 1)[:, None] * np.linspace(0, 1, rows))
+    varying, noisy = [lags, lags + 1, lags + 2, lags + means], [*range(min(lags, 2)), lags, lags + 1]
+    return History(predictors, varying, waves, noisy)
+
+
+@lru_cache(maxsize=2)
+def _predictors(rows: int, lags: int) -> Floats:
     age, row = np.arange(rows), np.arange(rows)[:, None]
-
-    def mean(half_life: float) -> Floats:
-        rate = rate_of(half_life)
-        return toeplitz(rate * (1 - rate) ** age, np.zeros(rows))
-
-    back, earlier, (short, middle, long) = np.eye(rows, k=-1), age < row, map(mean, HALF_LIVES)
-    means = [back @ each for each in (short, middle, middle @ middle, middle @ middle @ middle, long)]
+    short, middle, long = (rate * (1 - rate) ** age for rate in map(rate_of, HALF_LIVES))
+    twice = np.convolve(middle, middle)[:rows]
+    weights = [*np.eye(lags, rows), short, middle, twice, np.convolve(twice, middle)[:rows], long]
     # The level against its mean is divided by 5, about the root of the rows in a study, to be of the others' size.
-    whole = [earlier * age / np.maximum(row, 1) / 5, earlier / (row + 6)]
-    predictors = np.array([*(np.eye(rows, k=-lag) for lag in range(1, lags + 1)), *means, *whole])
-    return History(
-        predictors=predictors,
-        varying=[lags, lags + 1, lags + 2, lags + len(means)],
-        waves=np.cos(np.pi * np.arange(1, swings + 1)[:, None] * np.linspace(0, 1, rows)),
-        noisy=[*range(min(lags, 2)), lags, lags + 1],
-    )
+    whole = [(age < row) * age / np.maximum(row, 1) / 5, (age < row) / (row + 6)]
+    return np.array([*(toeplitz(np.append(0, like(each, each)[:-1]), np.zeros(rows)) for each in weights), *whole])

@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from epicausal.arrays import TINY, Floats
+from epicausal.fit.bands import Banded
 from epicausal.fit.columns import Columns, Filtered, OwnHistory, Scaled
 from epicausal.fit.history import History
 from epicausal.model.counts import rough_weights
@@ -120,7 +121,7 @@ class Regression:
     @cached_property
     def delayed_filter(self) -> Floats:
         """(period, row): how a delayed term's series moves the prediction."""
-        return self._seen(self.treatment_whitening @ self.shapes["delayed"])
+        return self._filter(self.treatment_whitening, self.shapes["delayed"], True).matrices[0]
 
     @cached_property
     def _peer_matrix(self) -> Floats:
@@ -154,7 +155,7 @@ class Regression:
             found.append(OwnHistory(self.free_change, self.history, noisiness))
         others = [] if self.equation.peers is None else [self.joint_change]
         for change in (*others, *(signal.free_change for signal in self.signals)):
-            found.append(Filtered(change, self.signal_history.filters(change.dtype)))
+            found.append(Filtered(change, self.signal_history.filters(change)))
         for signal, matrix in zip(self.signals, self._signal_matrices, strict=True):
             found += signal.term_columns(-matrix, forecasts=False)
         return found
@@ -162,27 +163,34 @@ class Regression:
     def term_columns(self, after: Floats, forecasts: bool = True) -> Iterator[Columns]:
         """For the terms, the timing and the shares, where the (row, row) matrix `after` acts on the free change."""
         equation, rows, change = self.equation, self.equation.rows, self.equation.change
-        filters = {shape: like((after @ self.shapes[shape]).T, change) for shape in ("level", "growth")}
-        filters["delayed"] = like(self._seen(after @ self.shapes["delayed"]), change)
+        used = {"delayed", *(term.shape for term in equation.terms)} & self.shapes.keys()
+        filters = {shape: self._filter(after, self.shapes[shape], shape == "delayed") for shape in used}
         for term in equation.terms:
             series = self.exposures[term.name]
             if term.shape == "forecast":
                 curves = hats(rows.periods, term.knots)[rows.firsts].T * forecasts
                 yield Scaled(series[:, rows.firsts], curves.astype(change.dtype))
             elif term.knots == 1:
-                yield Filtered(series, filters[term.shape][None])
+                yield Filtered(series, filters[term.shape])
             else:
                 windows, weights = hat_windows(rows.periods, term.knots)
-                yield Filtered(series, weights.astype(change.dtype)[..., None] * filters[term.shape][windows], windows)
+                curved = weights.astype(change.dtype)[..., None] * filters[term.shape].matrices[0, windows]
+                yield Filtered(series, Banded(curved), windows)
         for slope in self.responses[1:]:
-            yield Filtered(self.pushes["delayed"], like(self._seen(after @ rows.change(slope)), change)[None])
+            yield Filtered(self.pushes["delayed"], self._filter(after, rows.change(slope), True))
         driven = [(list(term.drivers.values()), self.curve(term)) for term in equation.terms if term.drivers]
         for share in range(equation.shares):
-            yield Filtered(reduce(np.add, (each[share] * curve for each, curve in driven)), filters["delayed"][None])
+            yield Filtered(reduce(np.add, (each[share] * curve for each, curve in driven)), filters["delayed"])
 
-    def _seen(self, matrix: Floats) -> Floats:
-        """A (row, period) matrix as (period, row), less what a series' reaction to the row's own error would add."""
-        return (self.equation.rows.unseen(matrix) if self.equation.reactive else matrix).T
+    def _filter(self, after: Floats, shape: Floats, delayed: bool) -> Banded:
+        """(1, period, row): a (row, period) `shape`, and then `after`.
+
+        A `delayed` term loses what a series' reaction to the row's own error would add.
+        """
+        matrix = Banded(shape).apply(after)
+        if delayed and self.equation.reactive:
+            matrix = self.equation.rows.unseen(matrix)
+        return Banded(like(matrix.T[None], self.equation.change))
 
     @cached_property
     def _signal_matrices(self) -> list[Floats]:
@@ -192,4 +200,4 @@ class Regression:
 
 def _through(matrix: Floats, series: Floats) -> Floats:
     """Apply a (row, period) `matrix` to each of the (series, period) `series`."""
-    return series @ like(matrix, series).T
+    return Banded(like(matrix.T, series)).apply(series)

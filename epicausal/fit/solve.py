@@ -38,7 +38,7 @@ class Fit:
     errors: Floats  # (series, row) at `regression`, held back and less the week effects
     posterior: Posterior
     freedom: float  # rows, less the coefficients that they pay for
-    repeated: bool  # whether the step before was on the same equation
+    numerical_error: Floats  # (coefficient,) the last step, or zero if it was the first on these terms and series
 
     @property
     def equation(self) -> Equation:
@@ -52,11 +52,6 @@ class Fit:
     def move(self) -> Floats:
         """(coefficient,): the last step, in full."""
         return self.posterior.mean - self.posterior.likelihood.at
-
-    @property
-    def numerical_error(self) -> Floats:
-        """(coefficient,): the last step. One that took in new terms or series tells nothing of convergence."""
-        return self.move * self.repeated
 
     @property
     def share_move(self) -> float:
@@ -156,14 +151,9 @@ class Solver:
             1e-200,
         )
         posterior = Posterior(Likelihood(grams, np.concatenate(list(at.values()))), priors)
-        return Fit(
-            regression,
-            noise,
-            errors,
-            self._shrinkage.applied(posterior, equation, start.posterior if start else None),
-            freedom,
-            start is not None and start.equation is equation,
-        )
+        posterior = self._shrinkage.applied(posterior, equation, start.posterior if start else None)
+        repeated = start is not None and start.equation is equation
+        return Fit(regression, noise, errors, posterior, freedom, (posterior.mean - posterior.likelihood.at) * repeated)
 
     def _priors(self, regression: Regression) -> Priors:
         """A curve starts as a constant, and the shares and optional terms at zero."""

@@ -25,6 +25,8 @@ MOST_GROUPS = 48
 ADJACENT = 4
 STEPS = 4
 FEWEST_ROWS, ROWS_BEFORE = 7, 4
+# A filter in time is a (row, row) matrix, so its memory grows with their square. This is fifty years of weeks.
+MOST_ROWS = 2600
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,9 @@ class System:
 
 def fit_system(study: Study, settings: Settings) -> System:
     """Choose the design, and fit the mediators, the signals and the outcome."""
+    _require_periods(study)
     design = _design(study, settings)
-    _require_periods(study, design)
+    _require_both_sides(study, design)
     if (study.traits or study.neighbours is not None) and not design.learned:
         raise EpicausalError(
             f"Modifiers and neighbours need at least {FEWEST_SERIES} regions, of which several set their policy apart "
@@ -76,11 +79,19 @@ def fit_system(study: Study, settings: Settings) -> System:
     return _fit(study, design, settings, STEPS)
 
 
-def _require_periods(study: Study, design: Design) -> None:
-    """A single change everywhere needs periods on both sides."""
+def _require_periods(study: Study) -> None:
+    if len(study.times) // study.stride > MOST_ROWS:
+        raise EpicausalError(
+            f"There are {len(study.times):,} periods, and the dynamic model's limit is {MOST_ROWS * study.stride:,}. "
+            "Keep fewer with --start and --end."
+        )
     if len(study.times) // study.stride < FEWEST_ROWS:
         unit = "weeks of days" if study.stride > 1 else "periods"
         raise EpicausalError(f"There are too few periods: a model of growth needs {FEWEST_ROWS} {unit}. Add periods.")
+
+
+def _require_both_sides(study: Study, design: Design) -> None:
+    """A single change everywhere needs periods before and after it."""
     known = np.all([np.isfinite(values) for values in study.columns.values()], axis=0).any(axis=0)
     for name in study.treatments:
         if design.week_effects or switches(study.columns[name]) >= SINGLE:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ MIN_PERIODS = 5
 MAX_MEDIATORS, MAX_TREATMENTS = 12, 20
 # From so many values on, a fit is in single precision, which moves an estimate by under a hundredth of its error.
 SINGLE_PRECISION = 100_000
+SAFE_RANGE = (1e-4, 1e8)
 DAYS = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "quarter": 365.25 / 4, "year": 365.25}
 
 
@@ -79,9 +80,18 @@ def build_study(
         clusters=None if roles.cluster is None else _named_clusters(panel, roles.cluster),
         traits=traits_of(panel, roles.modifiers),
         neighbours=neighbours_of(panel),
-        precision=np.float32 if outcome.size >= SINGLE_PRECISION else np.float64,
     )
-    return study, notes
+    return replace(study, precision=_precision(study)), notes
+
+
+def _precision(study: Study) -> type[np.floating]:
+    """Single for a large panel, unless a variable's unit is so far from one that its products could overflow."""
+    if study.observed.size < SINGLE_PRECISION:
+        return np.float64
+    logged = {*study.signals, *[study.outcome] * (study.scale == "log")}
+    plain = [*(values for name, values in study.columns.items() if name not in logged), *study.traits.values()]
+    ranges = [np.nanmax(values) - np.nanmin(values) for values in plain]
+    return np.float32 if min(ranges) > SAFE_RANGE[0] and max(ranges) < SAFE_RANGE[1] else np.float64
 
 
 def population_of(panel: xr.Dataset, roles: Roles) -> Floats | None:

@@ -8,6 +8,8 @@ from scipy.linalg import toeplitz
 
 from epicausal.arrays import Floats, Ints
 
+ROUNDING = 1e-14
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -48,15 +50,21 @@ class Rows:
 
     def change(self, response: Floats) -> Floats:
         """For a series with this `response` to a step, which is longer than the study. It was constant before."""
-        pulses = np.diff(response, prepend=0)
-        level = toeplitz(pulses[: self.periods], np.zeros(self.periods))
-        level[:, 0] = pulses[-1] * np.arange(1, self.periods + 1) - response[: self.periods] + level[:, 0]
-        level = self.mean(level.T).T
-        return np.diff(level, axis=0, prepend=level[:1])
+        pulses, stride = np.diff(response, prepend=0), self.stride
+        # A period's weight in a row's mean, and so in its change, depends only on how long before the row it lies.
+        in_mean = np.convolve(pulses[: self.periods], np.ones(stride) / stride)[: self.periods]
+        in_change = in_mean - np.pad(in_mean, (stride, 0))[: self.periods]
+        in_change[np.abs(in_change) < ROUNDING * np.abs(response).max()] = 0
+        matrix = toeplitz(in_change, np.zeros(self.periods))[self.starts + stride - 1]
+        before = pulses[-1] * np.arange(1, self.periods + 1) - response[: self.periods]
+        matrix[1:, 0] += np.diff(self.mean(before))
+        matrix[0] = 0
+        return matrix
 
     def unseen(self, matrix: Floats) -> Floats:
         """`matrix` as if each row's own periods repeated the one before: a policy may react to the row's outcome."""
-        own = np.arange(self.periods) >= self.starts[:, None]
-        kept = matrix * ~own
-        kept[np.arange(len(self)), np.maximum(self.starts - 1, 0)] += (matrix * own).sum(axis=1)
+        row, own = np.arange(len(self))[:, None], self.starts[:, None] + np.arange(self.stride)
+        kept = matrix.copy()
+        kept[row, own] = 0
+        kept[row[:, 0], np.maximum(self.starts - 1, 0)] += matrix[row, own].sum(axis=1)
         return kept

@@ -34,8 +34,10 @@ def shifted(values: Floats, ahead: int, fill: float = np.nan) -> Floats:
 
 def like(weights: Floats, values: Floats) -> Floats:
     """`weights` in the precision of `values`, without the tails of exponential decays: subnormal numbers are slow."""
-    sizes = np.abs(weights)
-    return np.where(sizes > NEGLIGIBLE * sizes.max(initial=0), weights, 0).astype(values.dtype, order="C")
+    rounded = weights.astype(values.dtype)
+    sizes = np.abs(rounded)
+    rounded *= sizes >= NEGLIGIBLE * sizes.max(initial=0)
+    return rounded
 
 
 def trailing_mean(values: Floats, rate: float, start: Floats | float) -> Floats:

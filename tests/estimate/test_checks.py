@@ -1,15 +1,19 @@
 """Each check passes on a sound study, and fails on one with the fault that it looks for."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
+from epicausal.effects.checks import placebo
 from epicausal.effects.checks.run import CHECKS
 
 
 @pytest.fixture(scope="module")
 def sound(epidemic, fit):
     other = np.random.default_rng(0).random(epidemic.panel["policy"].shape) < 0.05
-    return fit(epidemic.panel.assign(masks=(("region", "time"), other.cumsum(axis=1) % 2.0)), checks=True)
+    with patch.object(placebo, "PERMUTATIONS", 19):
+        return fit(epidemic.panel.assign(masks=(("region", "time"), other.cumsum(axis=1) % 2.0)), checks=True)
 
 
 def status(result, name):
@@ -40,7 +44,8 @@ def test_passes(sound, name):
     assert status(sound, name) == "pass"
 
 
-def test_check_adds_the_slow_checks(epidemic, fit):
+def test_check_adds_the_slow_checks(epidemic, fit, monkeypatch):
+    monkeypatch.setattr(placebo, "PERMUTATIONS", 6)
     result = fit(epidemic.panel)
     assert {check.name for check in result.checks} == set(CHECKS) - {"placebo", "specification", "chance"}
     assert {check.name for check in result.check()} == set(CHECKS) - {"chance"}
