@@ -1,10 +1,12 @@
 """Forecasts of COVID-19 cases, and speed on 3,100 regions. `covid_peers` and `speed` need statsforecast.
 
-python benchmarks/forecasting.py [--data DIR] [covid] [covid_peers] [speed] [backtest]
+python benchmarks/forecasting.py [--data DIR] [covid] [sensitivity] [covid_peers] [speed] [backtest]
 """
 
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 from time import process_time
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -21,6 +23,16 @@ from epicausal.simulate.scenarios import Scenario
 
 HORIZON = 4
 WALKS = {"log walk": log_walk, "count walk": count_walk}
+# By module of epicausal.forecasting.
+CONSTANTS = {
+    "history": "LEAP LEAP_STEPS MEAN_RATE",
+    "forecaster": "LOSS_RATE OWN_SHARE ROOM SOFT RISE",
+    "calibration": "FAST SLOW LONG TILT PRIOR_ERRORS",
+    "mix": "POWER PRIOR_WEEKS",
+    "members.pooled": "CLIP ROUGH",
+    "members.modeplait.model": "LEAVE RETURN",
+    "members.modeplait.updater": "POOLED_PENALTY OWN_PENALTY",
+}
 
 
 def compared(forecasts, observed):
@@ -74,6 +86,18 @@ def covid(folder):
         print(f"    mean log-scale WIS {np.mean([table.loc['combined', 'wis_log'] for table in tables]):.4f}")
 
 
+def sensitivity(folder):
+    """The largest 30 countries, with each constant halved and doubled."""
+    cases = countries(folder).iloc[:, :30]
+    usual, table = covid_table(folder, cases, {}).loc["combined"], {}
+    for name in (f"{module}.{each}" for module, names in CONSTANTS.items() for each in names.split()):
+        for factor in (0.5, 2):
+            with patch(f"epicausal.forecasting.{name}", factor * resolve_name(f"epicausal.forecasting.{name}")):
+                scores = covid_table(folder, cases, {}).loc["combined"]
+            table[name, factor] = {"WIS ratio": scores["wis_log"] / usual["wis_log"], "95%": scores["coverage_95"]}
+    print(pd.DataFrame(table).T.round(3).to_string())
+
+
 def peers():
     rivals = {f"{name}, log": statsforecast(name, log=True) for name in ("AutoETS", "AutoARIMA")}
     return rivals | {"AutoETS, counts": statsforecast("AutoETS", log=False)}
@@ -123,4 +147,4 @@ def backtest(_folder):
 
 
 if __name__ == "__main__":
-    run([covid, covid_peers, speed, backtest], __doc__)
+    run([covid, sensitivity, covid_peers, speed, backtest], __doc__)

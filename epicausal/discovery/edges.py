@@ -13,6 +13,7 @@ from epicausal.discovery.search.graph import Graph
 from epicausal.fit.svar.equation import StructuralEquation
 
 # An edge is shown where its weight is `CLEAR` standard errors from zero, in runs of periods that reach `PEAK`.
+# The first is a 95% interval, and the second allows for many periods. See docs/benchmarks-discovery.md.
 CLEAR = 2.0
 PEAK = 3.0
 

@@ -11,7 +11,7 @@ from epicausal.fit.kernel import even_targets, nearest_target
 from epicausal.fit.svar.training import Trainer
 
 MOST_TARGETS = 25
-# The deviance that an edge must explain.
+# The deviance that an edge must explain: about BIC's log n + 2 log m, for a window of 200 rows and 50 edges.
 EDGE_PENALTY = 14.0
 
 

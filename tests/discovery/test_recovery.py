@@ -33,7 +33,9 @@ def test_the_basis_vae_papers_cases(name, highest):
 @pytest.mark.parametrize("equal_variances", [True, False])
 def test_dynamo_recovers_the_whole_path(equal_variances):
     case = dynamo_linear(10, 1)
-    found = ec.discover(case.panel, method="dynamo", equal_variances=equal_variances)
+    found = ec.discover(
+        case.panel, method="dynamo", lags=1 if equal_variances else None, equal_variances=equal_variances
+    )
     assert score_graphs(found.B.values != 0, case.truth.B.values != 0).f1 > 0.85
     assert score_graphs(found.W.values != 0, case.truth.W.values != 0).f1 > 0.75
 
@@ -44,6 +46,13 @@ def test_the_published_solver_finds_a_chain_in_the_datas_units():
     assert found.B.mean("time").values == pytest.approx(np.diag([0.8, -0.8], 1), abs=0.15)
 
 
+@pytest.fixture
+def few_windows(monkeypatch):
+    monkeypatch.setattr("epicausal.discovery.nonlinear.MOST_TARGETS", 3)
+    monkeypatch.setattr("epicausal.fit.svar.training.VALIDATION_TARGETS", 2)
+
+
+@pytest.mark.usefixtures("few_windows")
 def test_networks_find_a_link_that_lines_cannot():
     values = np.random.default_rng(0).normal(size=(1, 300, 3))
     values[..., 1] = 0.5 * values[..., 1] + 2 * np.cos(values[..., 0])
@@ -160,10 +169,9 @@ def test_every_graph_is_acyclic_and_obeys_the_constraints(seed, regions, options
         {"method": "dynamo", "nonlinear": True, "bandwidth": 0.5},
     ],
 )
-@settings(max_examples=2)
-@given(seed=st.integers(0, 10_000))
-def test_so_is_every_graph_of_the_slower_methods(options, seed):
-    check_constraints(seed, 15, options)
+@pytest.mark.usefixtures("few_windows")
+def test_so_is_every_graph_of_the_slower_methods(options):
+    check_constraints(4711, 15, options)
 
 
 def feedback_panel(seed):

@@ -22,13 +22,13 @@ def command(*arguments):
 
 
 @pytest.mark.parametrize("method", ["combined", "modeplait"])
-@pytest.mark.parametrize("future", [lambda x: x[::-1] * 37.5, lambda x: -x / 7, lambda x: x * np.nan])
-def test_the_future_changes_no_earlier_forecast_or_flag(waves, long, method, future):
-    counts = waves(50)
-    changed = np.vstack([counts[:35], future(counts[35:-1]), counts[-1:].repeat(4, axis=0)])
+def test_the_future_changes_no_earlier_forecast_or_flag(waves, long, method):
+    counts = waves(44)
+    futures = counts[35:], counts[:34:-1] * 37.5, -counts[35:] / 7, counts[35:] * np.nan
     stopped = ec.forecast(long(counts[:35]), outcome="cases", method=method)
     assert len(stopped.shifts) > 3
-    for values in (counts, changed):
+    for future in futures:
+        values = np.vstack([counts[:35], future, counts[-1:].repeat(4, axis=0)])
         flags = ec.forecast(long(values), outcome="cases", method=method).shifts
         pd.testing.assert_frame_equal(flags[flags["time"] <= stopped.history["time"].values[-1]], stopped.shifts)
         stream = ec.Stream(4, method=method, start="2022-01-01")

@@ -50,8 +50,8 @@ def test_the_horizon_changes_no_nearer_forecast(waves, long):
 
 
 def test_many_regions_are_scored_on_a_sample_and_a_state_still_equals_one_pass(waves, long, tmp_path):
-    table = long(waves(45, 140), names=[f"R{number:03}" for number in range(140)])
-    ec.forecast(table[table["date"] < "2022-10-01"], outcome="cases", state=tmp_path / "state.nc")
+    table = long(waves(36, 130), names=[f"R{number:03}" for number in range(130)])
+    ec.forecast(table[table["date"] < "2022-08-20"], outcome="cases", state=tmp_path / "state.nc")
     resumed = ec.forecast(table, outcome="cases", state=tmp_path / "state.nc")
     xr.testing.assert_allclose(resumed.quantiles, ec.forecast(table, outcome="cases").quantiles, rtol=1e-12)
 

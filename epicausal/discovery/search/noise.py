@@ -9,6 +9,7 @@ from epicausal.numerics.order import departures
 STRETCHES = (2, 4, 8)
 ROWS_PER_STRETCH = 12
 # Penalties in deviance: on letting the noise differ from a steady Gaussian, and on each stretch's own variance.
+# Gaussian noise passes the first by chance once in 400 (chi-square, 2 degrees). See docs/benchmarks-discovery.md.
 ENTRY_PENALTY = 12.0
 STRETCH_PENALTY = 3.0
 

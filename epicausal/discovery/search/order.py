@@ -15,7 +15,7 @@ from epicausal.fit.svar.regression import Parents
 from epicausal.numerics.order import TOLERANCE, Order, improved_order, variance_inflation
 
 # A direction is settled if its reversal costs `MARGIN` in deviance, plus `NOISE_MARGIN` times the root of what the
-# noise's shape and variance gain.
+# noise's shape and variance gain. Their sensitivity is in docs/benchmarks-discovery.md.
 MARGIN = 8.0
 NOISE_MARGIN = 3.0
 # The cost of a place before a required parent. It is finite so that differences of costs stay numbers.

@@ -11,7 +11,8 @@ from epicausal.fit.svar.design_effects import DesignEffects
 from epicausal.fit.svar.regression import Parents, SplineRegression, without
 from epicausal.numerics.order import TOLERANCE, Order
 
-# The penalty, in deviance, on each parameter that lets an edge move in time.
+# The penalty, in deviance, on each parameter that lets an edge move in time. Between AIC's 2 and BIC's log n.
+# Its sensitivity is in docs/benchmarks-discovery.md.
 TERM_PENALTY = 3.0
 # A variable that has had more parents than this starts its next selection from them, and not afresh.
 FEW_PARENTS = 5

@@ -17,6 +17,7 @@ FEWEST_ROWS = 60
 # Of each weight within a stretch: a cubic.
 TERMS = 4
 # How many times the usual margin a stretch needs before it leaves the order of the whole series.
+# Its sensitivity is in docs/benchmarks-discovery.md.
 MARGINS = 2.0
 
 

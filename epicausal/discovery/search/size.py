@@ -22,6 +22,7 @@ FULL = 0.7
 # The probability that some edge must reach before its lag is worth a period of data.
 SURE_LAG = 0.95
 # On each term of the intercept, in multiples of BIC's, because a spline fits a random walk better than it fits noise.
+# Its sensitivity, and that of `FULL`, is in docs/benchmarks-discovery.md.
 INTERCEPT_PENALTY = 1.5
 
 

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from epicausal.arrays import Floats, Ints
 from epicausal.fit.svar.lagged import period_blocks
 
+# Its sensitivity is in docs/benchmarks-discovery.md.
 MOST_LEADS = 8
 # The work of pairing regions grows with the square of their number, so no more than this many are paired.
 MOST_PAIRED = 200

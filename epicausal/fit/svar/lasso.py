@@ -14,6 +14,7 @@ from epicausal.fit.svar.lagged import products_of
 from epicausal.fit.svar.regression import JITTER
 from epicausal.parallel import run_all
 
+# The DYNAMO paper's penalty, and its tolerance on cycles for real data.
 LASSO = 0.05
 TOLERANCE = 1e-5
 MOST_TARGETS = 50
