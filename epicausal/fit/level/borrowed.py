@@ -7,6 +7,7 @@ from epicausal.fit.level.algebra import centred, ratio, totals
 from epicausal.fit.level.noise import VAGUE, Sample, drift, learn_sizes, seasons
 from epicausal.fit.level.programme import Programme
 
+# The sensitivity of these constants is in docs/benchmarks-programmes.md.
 # The prior for how far regions' log variances differ: its variance, and how many regions it counts as.
 USUAL_SPREAD, USUAL_WEIGHT = 0.6, 5.0
 # This keeps a handful of regions from deciding how much steadier large ones are.
@@ -33,7 +34,8 @@ def scales(residuals: Floats, known: Mask, bulk: Floats) -> Floats:
     worth = freedom / 2 * (own > 0)
     # Half a typical period keeps a few residuals that happen to agree from passing for no noise.
     logs = np.log(own + np.median(own[own > 0]) / (1 + 2 * freedom))
-    mean, bulk = worth @ logs / worth.sum(), centred(bulk, worth)
+    # A row with no weight at all has a bulk far below any other.
+    mean, bulk = worth @ logs / worth.sum(), centred(np.maximum(bulk, bulk[worth > 0].min() - 5), worth)
     slope = min(worth @ (bulk * logs) / (worth @ bulk**2 + SLOPE_RIDGE), 0)
     apart, doubt = logs - mean - slope * bulk, ratio(2.0, worth)
     seen = np.count_nonzero(worth)

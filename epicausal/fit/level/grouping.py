@@ -7,7 +7,8 @@ from epicausal.fit.level.algebra import carried, centred, ratio
 from epicausal.fit.level.programme import Programme
 from epicausal.model.grouped import sum_by
 
-# Regions that share a policy path are one cluster if their residuals agree by this many standard errors.
+# Regions that share a policy path are one cluster if their residuals agree by this many standard errors, which
+# independent ones do about once in 700 panels.
 MOVING_TOGETHER = 3.0
 
 

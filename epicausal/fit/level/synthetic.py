@@ -13,6 +13,7 @@ from epicausal.fit.level.noise import VAGUE
 from epicausal.fit.level.programme import Programme
 from epicausal.model.grouped import sum_by
 
+# The sensitivity of these two is in docs/benchmarks-programmes.md.
 # Placebos give the interval if there are this many, and otherwise the noise model does.
 FEWEST_PLACEBOS = 7
 # The noise model may count as this many donors, beside the real ones. The best for the placebos is taken.
