@@ -100,9 +100,9 @@ def test_no_zeroed_page_or_cut_goes_unnoticed(tmp_path):
 
 @pytest.fixture
 def here(tmp_path, monkeypatch):
-    """A working folder with the data of six regions, in weeks that end on Saturday."""
+    """A working folder with the data of two regions, in weeks that end on Saturday."""
     monkeypatch.chdir(tmp_path)
-    frame = ec.load_dataset("example").isel(region=slice(6), time=slice(20)).to_dataframe().reset_index()
+    frame = ec.load_dataset("example").isel(region=slice(2), time=slice(20)).to_dataframe().reset_index()
     frame.assign(time=frame["time"] + pd.Timedelta(days=5)).to_csv("data.csv", index=False)
     return tmp_path
 
@@ -171,12 +171,13 @@ def test_a_new_analysis_sets_the_rest_of_the_old_one_aside(tmp_path):
 def test_a_report_takes_in_only_results_of_the_same_data(here):
     from epicausal.api.report import companions
 
-    estimate = ec.estimate("data.csv", treatment="policy", outcome="cases", out="out")
-    ec.forecast("data.csv", outcome="cases", horizon=1, per=1000, out="out")
+    estimate = ec.estimate("data.csv", treatment="policy", outcome="cases")
+    estimate.save("out/result.nc")
+    ec.forecast("data.csv", outcome="cases", horizon=1, per=1000).save("out/forecast.nc")
     assert len(companions(estimate, "out")[0]) == 1
     frame = pd.read_csv("data.csv")
     frame.assign(cases=frame["cases"].to_numpy()[::-1]).to_csv("data.csv", index=False)
-    ec.forecast("data.csv", outcome="cases", horizon=1, out="out")
+    ec.forecast("data.csv", outcome="cases", horizon=1).save("out/forecast.nc")
     assert companions(estimate, "out") == (
         [],
         ["The report leaves out out/forecast.nc, which was made from other data."],

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from epicausal.cli.forecast import model_options
-from epicausal.cli.options import data_options, print_notes, worker_options
+from epicausal.cli.options import Command, data_options, print_notes, worker_options
 
 
-@click.command()
+@click.command(cls=Command)
 @model_options
 @click.option("--origins", metavar="N", type=int, help="Use the last N origins. [default: all after the first third]")
 @click.option("--out", metavar="DIR", help="Write backtest.csv and backtest_scores.csv.")

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from epicausal.choices import GRAPH_METHODS, READING, SCALES, SOLVERS
-from epicausal.cli.options import data_options, print_notes, worker_options
+from epicausal.cli.options import Command, data_options, print_notes, worker_options
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--variable", "variables", metavar="COL", multiple=True, help="A column of the graph. Default: all.")
 @click.option("--treatment", metavar="COL", help="This column has no parents.")
 @click.option("--outcome", metavar="COL", help="This column has no children in its own period.")

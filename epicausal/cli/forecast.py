@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from epicausal.choices import FORECAST_METHODS, READING, SCALES
-from epicausal.cli.options import data_options, label_option, print_notes, together
+from epicausal.cli.options import Command, data_options, label_option, print_notes, together
 from epicausal.cli.report import report_option, write_report
 
 incomplete_option = click.option(
@@ -46,7 +46,7 @@ model_options = together(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @model_options
 @click.option("--generation-time", metavar="MEAN[,SD]", help="In days. With it, growth is also given as R.")
 @label_option

@@ -89,7 +89,19 @@ class Commands(click.Group):
 def main() -> None:
     """Did a policy change an epidemic, through what, and is the effect wearing off?
 
-    Try it on the built-in example: epicausal estimate --treatment policy --outcome cases
+    \b
+    Try it on the built-in example:
+      epicausal estimate --treatment policy --outcome cases
+    See what a file holds:
+      epicausal panel FILE
+    Which measures worked?
+      epicausal estimate FILE --outcome COL --treatment COL --treatment COL
+    What did a vaccine or a ban change?
+      epicausal estimate FILE --outcome COL --treatment COL --control COL
+    Where are cases growing this week?
+      epicausal forecast FILE --outcome COL --state state.nc
+
+    Add --out DIR --report to `estimate` or `forecast` for tables and a report.
     """
     # The libraries' imports make objects by the hundred thousand, which the collector would search again and again.
     gc.set_threshold(30_000)

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from epicausal.choices import READING
-from epicausal.cli.options import print_notes, reading_options
+from epicausal.cli.options import Command, print_notes, reading_options
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--out", metavar="FILE", help="Write the panel here, as .csv, .parquet or .nc.")
 @click.option("--step", type=click.Choice(READING["step"]), default="week", show_default=True, help="The period.")

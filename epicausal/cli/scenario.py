@@ -9,7 +9,7 @@ from epicausal.cli.options import label_option, print_notes
 from epicausal.cli.report import report_option, write_report
 
 
-@click.command()
+@click.command(short_help="Forecast under a change of policy, beside no change.")
 @click.argument("folder", metavar="DIR")
 @click.option("--set", "changes", metavar="COL=VALUE", multiple=True, required=True, help="A treatment's new value.")
 @click.option("--from", "start", metavar="DATE", help="The day of the change.  [default: the period after the data]")

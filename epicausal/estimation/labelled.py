@@ -11,8 +11,7 @@ from epicausal.effects.projection import AHEAD, project
 from epicausal.effects.response import COMPONENTS, Response
 from epicausal.fit.graph import DynamicGraph
 from epicausal.model.study import Study
-
-LIMITS = ("", "_lower", "_upper")
+from epicausal.reporting.units import LIMITS
 
 
 def with_limits(name: str, dims: tuple[str, ...], values: Floats | tuple[Floats, ...]) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from epicausal.effects.finding import Finding
 from epicausal.effects.response import Response
 from epicausal.effects.trend import find_trend, thirds
 from epicausal.effects.uncertain import Uncertain
-from epicausal.estimation.labelled import LIMITS
 from epicausal.estimation.options import Options
 from epicausal.fit.graph import DynamicGraph
 from epicausal.fit.regression import Part
@@ -23,6 +22,7 @@ from epicausal.model.design import SINGLE, switches
 from epicausal.model.drivers import BURDEN
 from epicausal.panel import notes
 from epicausal.panel.calendar import show
+from epicausal.reporting.units import LIMITS
 from epicausal.summaries.common import UNKNOWN, Interval, Time
 from epicausal.summaries.estimate import Average, Averted, Figures, Rows, Trend
 

@@ -27,7 +27,7 @@ EFFECTS = (
 )
 # The tables of a level design that give the effect's size. Its event study stays, since it shows the fault.
 TOTALS = ("effects", "expected")
-EARLY = "the outcome moved before the policy could have acted"
+MOVED_FIRST = "the outcome moved before the policy could have acted"
 
 
 def withhold[E: EstimateData](result: E) -> E:
@@ -36,7 +36,7 @@ def withhold[E: EstimateData](result: E) -> E:
     if any((check.name, check.status) == ("leads", "fail") and check.caveat == SAME_WAY for check in result.checks):
         blank = {name: _blank(part) for name in EFFECTS if (part := figures.get(name))}
         result = replace(
-            result.with_figures(**blank, withheld=EARLY, regions_differ=None, dose=None),
+            result.with_figures(**blank, withheld=MOVED_FIRST, regions_differ=None, dose=None),
             response=_emptied(result.response),
             projection=_emptied(result.projection),
             level={name: _emptied(each) if name in TOTALS else each for name, each in result.level.items()},

@@ -5,17 +5,14 @@ from __future__ import annotations  # so that `inspect.signature` works before m
 import json
 from dataclasses import asdict, replace
 from functools import cached_property
-from io import StringIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from epicausal.effects.checks.record import Check, Status
-from epicausal.effects.checks.run import CHECKS
-from epicausal.effects.uncertain import Uncertain
-from epicausal.errors import EpicausalError, unknown_name
+from epicausal.effects.checks.record import Check
+from epicausal.errors import unknown_name
 from epicausal.estimation.options import Options
 from epicausal.estimation.record import EstimateData
 from epicausal.files import PathLike, atomic_folder
@@ -28,6 +25,7 @@ from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import relabelled
 from epicausal.results import storage
 from epicausal.results.migrations import estimate_of_version_1
+from epicausal.results.stored_checks import restored_check, stored_check
 from epicausal.spreadsheet import write_csv
 from epicausal.summaries.estimate import CheckSummary, Figures, Summary
 
@@ -115,7 +113,6 @@ class Estimate(EstimateData):
     @property
     def view(self) -> EstimateView:
         """What the figures, the text and the reports are made from."""
-        links = xr.concat([self._links(third) for third in ("early", "late")], "third")
         tables = {check.name: check.table for check in self.checks}
         return EstimateView(
             self.summary,
@@ -123,20 +120,11 @@ class Estimate(EstimateData):
             self.response,
             self.projection,
             self.averted,
-            links,
+            self.graph,
             tables,
             self.level,
             self.differences,
         )
-
-    def _links(self, third: str) -> xr.DataArray:
-        """The same-period weights averaged over a third of the study, and zero where the interval includes it."""
-        graph, span = self.graph, getattr(self.figures.trend, third)
-        periods = pd.Index(graph.times).slice_indexer(span["start"], span["end"])
-        weights = Uncertain(graph.weights, graph.deviations, graph.freedom, graph.jackknife)
-        mean, lower, upper = weights[periods, 0, : len(graph.names)].linear(lambda each: each.mean(axis=-3)).interval()
-        clear = np.where((lower > 0) | (upper < 0), mean, 0.0)
-        return graph.B.isel(time=0, drop=True).copy(data=clear).assign_coords(third=third)
 
     def __repr__(self) -> str:
         return briefing.text(self.summary)
@@ -192,35 +180,9 @@ class Estimate(EstimateData):
             >>> result.counterfactual()["averted"].item() > 0
             True
         """
-        from epicausal.estimation.dynamic.analysis import study_of
-        from epicausal.estimation.dynamic.what_if import policy_path, position, what_if
-        from epicausal.estimation.level.tables import level_what_if
-        from epicausal.model.series import filled
+        from epicausal.estimation.counterfactual import under_policy
 
-        if self.figures.withheld:
-            raise EpicausalError(f"There is no counterfactual, since {self.figures.withheld}.")
-        study = study_of(self.panel, replace(self.options, delay=self.figures.delay))[0]
-        first, last = (position(study, time, "") for time in self.averted["time"].values[[0, -1]])
-        if self.level and all(each is None for each in (policy, start, end)) and shift == 0:
-            return self.averted.copy()
-        first = first - study.delay * bool(self.level) if start is None else position(study, start, "start")
-        last = last if end is None else position(study, end, "end")
-        actual = {name: filled(study.columns[name]) for name in self.graph.raised}
-        if self.level and self.figures.averted and policy is None and shift == 0:
-            policy = self.figures.averted.reference
-        wanted = {name: np.nanmin(each) if policy is None and shift == 0 else policy for name, each in actual.items()}
-        paths = {name: policy_path(self.panel, name, wanted[name], shift, first) for name in actual}
-        if start is None:
-            differs = np.any([np.nan_to_num(paths[name] - actual[name]).any(axis=0) for name in actual], axis=0)
-            first = int(np.flatnonzero(differs).min(initial=first))
-        if last < first:
-            raise EpicausalError("The counterfactual would end before it starts. Give a later end.")
-        for name, path in paths.items():
-            path[:, :first] = actual[name][:, :first]
-        if self.level:
-            return level_what_if(study, self.level["effects"], paths[self.graph.names[0]], (first, last))
-        supported = self.response["supported"].values
-        return what_if(self.panel, study, self.graph, supported, paths, (first, last), self.depletion)
+        return under_policy(self, policy, shift, start, end)
 
     def plot(self, kind: str = "effect", ax: Axes | None = None) -> Axes:
         """Draw one of the report's figures.
@@ -283,7 +245,7 @@ class Estimate(EstimateData):
             "drivers": [asdict(driver) for driver in graph.drivers],
             "figures": self.figures,
             "depletion": self.depletion,
-            "checks": [_stored_check(check) for check in self.checks],
+            "checks": [stored_check(check) for check in self.checks],
         }
         groups |= {f"{kind}_{name}": table for kind in _TABLES for name, table in getattr(self, kind).items()}
         groups["graph"] = xr.Dataset(arrays, coords={"time": graph.times})
@@ -314,7 +276,7 @@ class Estimate(EstimateData):
             graph=graph,
             figures=Figures(**details["figures"]),
             depletion=details["depletion"],
-            checks=[_restored_check(**check) for check in details["checks"]],
+            checks=[restored_check(**check) for check in details["checks"]],
             level=tables["level"],
             differences=tables["differences"],
             **groups,
@@ -331,18 +293,3 @@ def switch_of(treatment: xr.DataArray) -> str | None:
     steps = np.diff(values)
     rises, falls = (steps > 0).any(), (steps < 0).any()
     return "both" if rises == falls else "on" if rises else "off"
-
-
-def _stored_check(check: Check) -> dict[str, str]:
-    table = str(check.table.to_json(orient="table", index=False, double_precision=15))
-    return {
-        "name": check.name,
-        "status": check.status,
-        "sentence": check.sentence,
-        "table": table,
-        "caveat": check.caveat,
-    }
-
-
-def _restored_check(name: str, status: Status, sentence: str, table: str, caveat: str) -> Check:
-    return Check(name, CHECKS[name].question, status, sentence, pd.read_json(StringIO(table), orient="table"), caveat)

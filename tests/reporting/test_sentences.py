@@ -157,8 +157,8 @@ def test_of_several_measures_only_those_that_show_a_cause_led_to_a_change():
         "closures": summary(treatment="closures", average=interval(0.0, 0.3)),
     }
     assert comparison.answer(named) == (
-        "On average, masks led to a fall in cases. A fall in cases followed curfews, but a check failed. "
-        "The data cannot tell whether closures changed cases. Each estimate is for one region acting alone."
+        "On average, masks led to a fall in cases. A fall in cases followed curfews, but a check failed; "
+        "the data cannot tell whether closures changed cases. Each estimate is for one region acting alone."
     )
 
 

@@ -1,8 +1,9 @@
 """Whether another measure changed along with the policy, and may share the credit."""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
-from scipy.ndimage import maximum_filter1d
 
 from epicausal.arrays import Floats, Mask
 from epicausal.effects.checks.charts import Bars
@@ -50,7 +51,8 @@ def run(review: Review) -> Check:
 
 def near_a_change(moving: Mask, periods: int) -> Mask:
     """The (region, period) cells within so many `periods` of one that is `moving`."""
-    return maximum_filter1d(moving, 2 * periods + 1, axis=1, mode="constant")
+    padded = np.pad(moving, ((0, 0), (periods, periods)))
+    return reduce(np.logical_or, (padded[:, shift:][:, : moving.shape[1]] for shift in range(2 * periods + 1)))
 
 
 def are_tied(share: float, chance: float, correlation: float) -> bool:

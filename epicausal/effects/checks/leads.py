@@ -23,8 +23,8 @@ EARLY_MOVEMENT = Definition(
 SAME_WAY = "the outcome moved before the policy did"
 # The caveat of an earlier movement that cannot have made the effect, and so leaves it its size.
 OTHER_WAY = "a movement from before the policy may hide part of its effect"
-# Leads matter where they pass a test at the 0.5% level, and exceed this share of the effect and its standard error.
-LEAD_LEVEL, LEAD_SHARE = 0.9975, 0.1
+# Leads matter where they pass a two-sided test at this level, and exceed this share of the effect, and its error.
+LEAD_CHANCE, LEAD_SHARE = 0.005, 0.1
 
 
 def run(review: Review) -> Check:
@@ -48,7 +48,7 @@ def run(review: Review) -> Check:
     # Further back, the policy's reaction can cancel a movement just before it, so each running total is looked at.
     totals = each.linear(lambda values: values.cumsum(axis=-1))
     least = max(LEAD_SHARE * abs(average.estimate), average.error)
-    bars: Floats = np.maximum(totals.quantile(LEAD_LEVEL) * totals.error, least)
+    bars: Floats = np.maximum(totals.quantile(1 - LEAD_CHANCE / 2) * totals.error, least)
     clear = [(total > bar) - (total < -bar) for total, bar in zip(totals.estimate.tolist(), bars.tolist(), strict=True)]
     # A movement that runs into the policy shows in the last period before it. One that ends earlier is no part of it.
     early = direction in clear and each[0].sign == direction

@@ -16,7 +16,7 @@ from epicausal.reporting.estimate.drawing import by_row, effect_limits, effect_t
 from epicausal.reporting.estimate.view import EstimateView
 from epicausal.reporting.labels import capital, policy_of
 from epicausal.reporting.style import BLUE, INK, ORANGE, headed, label, new_figure, shaded_rows, styled, time_axis
-from epicausal.reporting.units import Units
+from epicausal.reporting.units import LIMITS, Units
 from epicausal.summaries.estimate import Summary
 
 MARKERS = {
@@ -124,7 +124,7 @@ def curves(views: Mapping[str, EstimateView], width: float) -> Figure:
         ax.update_datalim([(x, 0) for x in ax.convert_xunits(times[[0, -1]])])
         ax.autoscale_view()
         time_axis(ax, times)
-    middles = np.concatenate([view.units.shown(view.curve["total"].values) for view in views.values()])
+    middles = np.concatenate([_sized(view) for view in views.values()])
     ends = np.array([ax.dataLim.intervaly for ax in axes])
     for place, (ax, view) in enumerate(zip(axes, views.values(), strict=True)):
         ax.set_ylim(effect_limits(view.units, middles, ends.min(), ends.max()))
@@ -144,6 +144,12 @@ def _shown(summary: Summary) -> list[float]:
     """The average effect and its limits, or nothing if it has no size."""
     units, average = Units.of(summary), summary.average
     return [*map(units.shown, average.ends)] if units.known(average) else []
+
+
+def _sized(view: EstimateView) -> np.ndarray:
+    """The curve's values that have a size. The others must not stretch the axis that all share."""
+    total, lower, upper = (view.curve[f"total{limit}"].values for limit in LIMITS)
+    return view.units.shown(total[view.units.sized(lower, upper) & np.isfinite(total)])
 
 
 def _verdict(summary: Summary) -> str:

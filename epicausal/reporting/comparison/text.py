@@ -14,7 +14,7 @@ from epicausal.summaries.estimate import Summary
 
 type Named = Mapping[str, Summary]
 
-MOST_NAMED = 4
+MOST_NAMED, MOST_SENTENCES = 4, 3
 ALONE = "Each estimate is for one region acting alone."
 
 
@@ -70,18 +70,22 @@ def answer(named: Named, together: Summary | None = None) -> str:
         claim = f"{which} changed {outcome}" if measures else f"{done} changed {outcome} for {which}"
         short = f"For the other {len(unclear)}, the data cannot tell."
         found.append(short if found and not few else f"The data cannot tell whether {claim}.")
+    closing = []
     if together is not None and (average := together.average).sign:
         verb = "led to" if words.shows_cause(together) else "were followed by"
-        found.append(f"All measures together {verb} {Units.of(together).phrase(average)}.")
+        closing.append(f"All measures together {verb} {Units.of(together).phrase(average)}.")
     alone = all(each.acts_on == "growth" and words.compares_regions(each) for each in named.values())
-    return " ".join(found + [ALONE] * alone)
+    closing += [ALONE] * alone
+    while len(found) + len(closing) > MOST_SENTENCES:
+        found[-2:] = [f"{found[-2].removesuffix('.')}; {found[-1][0].lower()}{found[-1][1:]}"]
+    return " ".join(found + closing)
 
 
 def tally(named: Named) -> str:
     failed = sum(bool(words.failures(each)) for each in named.values())
     if not failed:
         return f"All {len(named)} estimates passed every check that applies."
-    return f"{failed} of the {len(named)} estimates failed a check."
+    return f"{'All' if failed == len(named) else f'{failed} of the'} {len(named)} estimates failed a check."
 
 
 def trust(named: Named) -> str:

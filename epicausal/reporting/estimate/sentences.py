@@ -102,19 +102,19 @@ def routes(summary: Summary) -> str:
 
 def trend(summary: Summary) -> str:
     units, found = Units.of(summary), summary.trend
-    subject = "the effect" if compares_regions(summary) else "the difference"
+    noun = "the effect" if compares_regions(summary) else "the difference"
     if summary.withheld:
         return "With no size for the effect, the data cannot tell whether it is wearing off."
     if (summary.level or summary).course == "constant":
-        return f"With --course constant, {subject} is taken to be the same throughout."
+        return f"With --course constant, {noun} is taken to be the same throughout."
     if found.verdict is None:
         return "After a single switch everywhere at once, the data cannot tell whether a change is wearing off."
     if found.verdict == "no clear change":
-        return f"There is no clear change in {subject} over time, {_detectable(summary)}."
+        return f"There is no clear change in {noun} over time, {_detectable(summary)}."
     early, late = found.early, found.late
     return _hedged(
         summary,
-        f"{subject} {course(summary)}: from {units.phrase(early)} in the first third of the study "
+        f"{noun} {course(summary)}: from {units.phrase(early)} in the first third of the study "
         f"to {units.phrase(late)} in the last.",
     )
 

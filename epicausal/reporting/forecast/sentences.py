@@ -69,8 +69,8 @@ def growth_sentences(growth: pd.DataFrame, details: ForecastDetails) -> list[str
     rising, probable = growth[verdicts == "clear rise"], growth[verdicts == "probable rise"]
     falling = (verdicts == "clear fall").sum()
     if len(growth) == 1:
-        doubts = {"unclear": " The data cannot tell a rise from a fall.", "probable rise": " A rise is probable."}
-        return [f"Growth in {name} is now {growth_phrase(growth.iloc[0], details)}.{doubts.get(verdicts[0], '')}"]
+        cautions = {"unclear": " The data cannot tell a rise from a fall.", "probable rise": " A rise is probable."}
+        return [f"Growth in {name} is now {growth_phrase(growth.iloc[0], details)}.{cautions.get(verdicts[0], '')}"]
     fall = f"A fall is clear in {falling:,} of {len(growth):,}." if falling else "None shows a clear fall."
     if len(rising):
         tally = f"The rise is clear in {len(rising):,} of {len(growth):,} regions"
@@ -152,7 +152,7 @@ def regime_sentences(regime: pd.Series, labels: xr.DataArray, details: ForecastD
         return []
     start = np.flatnonzero(~current)[-1] + 1
     seen = "which has been seen before" if current[:start].any() else "which had not been seen before"
-    pace = f" On average in this regime, the total has been {pace_of(regime['growth'], details)}."
+    pace = f" Over all periods in this regime, the total was {pace_of(regime['growth'], details)} on average."
     return [f"Since {show(labels['time'].to_numpy()[start])} the data are in regime {regime.name}, {seen}.{pace}"]
 
 
