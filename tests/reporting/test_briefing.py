@@ -15,6 +15,7 @@ from pypdf import PdfReader
 import epicausal as ec
 from epicausal.cli.main import main
 from epicausal.effects.checks.comparison import COMPARISON
+from epicausal.effects.checks.leads import SAME_WAY
 from epicausal.estimation.withhold import withhold
 from epicausal.reporting.comparison.names import differences, title
 from epicausal.reporting.document import Table
@@ -46,7 +47,9 @@ def test_a_report_is_short_and_its_first_page_has_only_the_summarys_numbers(name
 @pytest.mark.parametrize("name", ["result", "rollout"])
 def test_an_effect_with_no_size_has_a_report_that_gives_none(name, request, tmp_path):
     found = request.getfixturevalue(name)
-    checks = [replace(check, status="fail") if check.name == "leads" else check for check in found.checks]
+    checks = [
+        replace(check, status="fail", caveat=SAME_WAY) if check.name == "leads" else check for check in found.checks
+    ]
     blank = withhold(replace(found, checks=checks))
     blank.write(tmp_path)
     ec.report(blank, out=tmp_path, format="html")

@@ -24,9 +24,11 @@ CONCURRENT = Definition(
         flagged="tied",
     ),
 )
+# Changes this many weeks apart count as simultaneous.
 NEARBY = 2
 # A column is a policy if it holds still in most periods.
 MOST_MOVING = 0.4
+# Two measures are tied if they share this part of the changes that chance would not, or correlate so strongly.
 COINCIDING, COLLINEAR = 0.5, 0.8
 
 

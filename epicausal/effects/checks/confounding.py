@@ -19,6 +19,7 @@ CONFOUNDING = Definition(
         prefix="to erase ",
     ),
 )
+# A hidden factor is weak if it explains less than this share of the remaining variation.
 WEAK_CONFOUNDER = 0.03
 
 

@@ -20,6 +20,7 @@ OVERLAP = Definition(
         share="overlap",
     ),
 )
+# Of the regions that acted, this share must lie within the others' range, against the share that like regions would.
 LEAST_OVERLAP = 0.5
 
 

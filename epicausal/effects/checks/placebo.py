@@ -29,9 +29,11 @@ PLACEBO = Definition(
         legend=("Invented policies", "The real policy"),
     ),
 )
+# With the real policy these make 100, so that its rank is a p-value in hundredths.
 PERMUTATIONS = 99
+# With this many, a policy that does nothing beats them all one time in six. Fewer would hardly be a test.
 FEWEST_PLACEBOS = 5
-# The share of placebos that may be as clear as the real policy.
+# The share of placebos that may be as clear as the real policy: the level of the permutation test.
 CHANCE = 0.1
 
 
