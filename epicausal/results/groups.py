@@ -78,10 +78,12 @@ class Estimates(Mapping[str, Result]):
         answers |= {group: f"No estimate. {reason}" for group, reason in self.refused.items()}
         blocks = [f"{self.by} = {group}\n{answer}" for group, answer in sorted(answers.items())]
         first = next(iter(self))
-        for group, part in self._contrasts.items():
-            difference = Units.of(self._figures(first)).cell(part)
-            blocks.append(f"The effect for {self.by} = {group} against {first}: {difference}.")
-        return "\n\n".join(blocks)
+        cell = Units.of(self._figures(first)).cell
+        lines = [
+            f"The effect for {self.by} = {group} against {first}: {cell(part)}."
+            for group, part in self._contrasts.items()
+        ]
+        return "\n\n".join(filter(None, [*blocks, "\n".join(lines)]))
 
     def contrast(self, first: str, second: str) -> Interval:
         """The average effect in the group `first` less that in `second`, with its 95% limits.
