@@ -8,7 +8,7 @@ import xarray as xr
 
 from epicausal import FORMAT_VERSION, __version__
 from epicausal.effects.checks.record import Check
-from epicausal.effects.counterfactual import SHOWN
+from epicausal.effects.feedback import SHOWN
 from epicausal.effects.finding import Finding
 from epicausal.effects.response import Response
 from epicausal.effects.trend import find_trend, thirds

@@ -10,7 +10,7 @@ from epicausal.fit.graph import DynamicGraph
 # The share of a deviation by which functions are differenced. In single precision, a small one is lost in rounding.
 STEP, SINGLE_STEP = 1e-5, 0.1
 # Deviations are taken a few at a time, with about this much work for each period.
-BATCH_WORK = 2**13
+BATCH_WORK = 2**14
 
 
 def linearised(graph: DynamicGraph, function: Callable[[Floats], Floats], rows: int = 1) -> tuple[Floats, Floats]:

@@ -105,30 +105,28 @@ class Solver:
     def fit(
         self, equation: Equation, start: Fit | None, steps: int, signals: Sequence[Fit] = (), converge: bool = False
     ) -> Fit:
-        """Take `steps` from `start`, which may be of fewer terms or other series. Take more while they are long,
-        and to `converge`.
-        """
-        for step in range(steps + MORE_STEPS):
-            if (
-                step >= steps
-                and start is not None
-                and (start.converged if converge else start.share_move <= LONGEST_STEP)
-            ):
-                break
-            start = self._step(equation, start, tuple(signal.settled for signal in signals))
-        assert start is not None
-        return start
+        """Take `steps` from `start`, which may be of fewer terms or other series.
 
-    def _step(self, equation: Equation, start: Fit | None, signals: tuple[Regression, ...]) -> Fit:
-        week, rows, lags = self.design.week_effects, len(equation.rows), self.settings.lags
-        growth = isinstance(equation.timing, Growth)
-        regression = Regression(
-            equation, {}, week, history(rows, lags, SWINGS * growth), history(rows, lags, 0), None, signals
-        )
-        priors = self._priors(regression)
+        Take more while they are long, and to `converge`.
+        """
+        fit = self._step(equation, start, signals)
+        for step in range(1, steps + MORE_STEPS):
+            if step >= steps and (fit.converged if converge else fit.share_move <= LONGEST_STEP):
+                break
+            fit = self._step(equation, fit, signals)
+        return fit
+
+    def regression(self, equation: Equation, start: Fit | None, signals: Sequence[Fit] = ()) -> Regression:
+        """The equation where a step from `start` begins."""
+        rows, lags, swings = len(equation.rows), self.settings.lags, SWINGS * isinstance(equation.timing, Growth)
+        histories, settled = (history(rows, lags, swings), history(rows, lags, 0)), [each.settled for each in signals]
+        blank = Regression(equation, {}, self.design.week_effects, *histories, signals=tuple(settled))
         known = {} if start is None else start.next_start
-        at = {key: _resized(known.get(key, mean), len(mean)) for key, (mean, _) in priors.items()}
-        regression = replace(regression, coefficients=at)
+        at = {key: _resized(known.get(key, mean), len(mean)) for key, (mean, _) in self._priors(blank).items()}
+        return replace(blank, coefficients=at)
+
+    def _step(self, equation: Equation, start: Fit | None, signals: Sequence[Fit]) -> Fit:
+        regression, week = self.regression(equation, start, signals), self.design.week_effects
         if not self.design.learned:
             regression = replace(regression, given=self._stationary(regression))
 
@@ -150,10 +148,11 @@ class Solver:
             1e-12 * float(np.vdot(regression.free_change**2, noise.weights)) / freedom,
             1e-200,
         )
-        posterior = Posterior(Likelihood(grams, np.concatenate(list(at.values()))), priors)
+        likelihood = Likelihood(grams, np.concatenate([*regression.coefficients.values()]))
+        posterior = Posterior(likelihood, self._priors(regression))
         posterior = self._shrinkage.applied(posterior, equation, start.posterior if start else None)
         repeated = start is not None and start.equation is equation
-        return Fit(regression, noise, errors, posterior, freedom, (posterior.mean - posterior.likelihood.at) * repeated)
+        return Fit(regression, noise, errors, posterior, freedom, (posterior.mean - likelihood.at) * repeated)
 
     def _priors(self, regression: Regression) -> Priors:
         """A curve starts as a constant, and the shares and optional terms at zero."""

@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from epicausal.arrays import Ints
 from epicausal.fit.expected import expected_paths
 from epicausal.fit.grams import Groups
+from epicausal.fit.measurement import measure
 from epicausal.fit.solve import Fit, Solver
 from epicausal.model.equations import Equations
 from epicausal.model.other_terms import Measurement
 from epicausal.model.policy_terms import expected_terms
 from epicausal.model.series import like
 from epicausal.model.study import Study
-from epicausal.model.terms import Term
+from epicausal.model.terms import Equation, Term
 from epicausal.numerics.order import causal_order
+from epicausal.parallel import in_background
 
 # The steps are taken on a sample of about this many rows, and only the last on all of them.
 SAMPLE_ROWS = 12_000
@@ -70,22 +72,47 @@ class Stage:
         ranked, settled = causal_order(np.column_stack([each.ravel() for each in centred]))
         return [names[k] for k in ranked], [[names[a], names[b]] for a, b in np.argwhere(np.triu(~settled))]
 
-    def fit(
-        self, start: Mapping[str, Fit], mediators: list[str], expected: list[Term], steps: int, constant: bool = False
-    ) -> dict[str, Fit]:
+    def fit(self, start: Mapping[str, Fit], mediators: list[str], expected: list[Term], steps: int) -> dict[str, Fit]:
         """Take `steps` on every equation from its `start`. `mediators` are causes first."""
+        fits = self._fit_each(self._mediating(mediators, expected), start, steps)
+        measurements = {name: fit.measurement for name, fit in fits.items() if self._measured}
+        return fits | self._fit_each(self._counted(mediators, expected, measurements), start, steps)
+
+    def refine(self, start: Mapping[str, Fit], mediators: list[str], expected: list[Term]) -> dict[str, Fit]:
+        """One step from a sample's fits. They tell a mediator's noise already, so the outcome need not wait."""
+        mediating, rows = self._mediating(mediators, expected), self.equations.study.observed.size
+        with in_background(partial(self._fit_each, mediating, start, 1), rows * bool(mediators)) as fits:
+            measurements = {
+                each.name: measure(self.solver.regression(each, start[each.name]).free_change)
+                for each in mediating
+                if self._measured
+            }
+            counted = self._fit_each(self._counted(mediators, expected, measurements), start, 1)
+            return fits() | counted
+
+    @property
+    def _measured(self) -> bool:
+        """Whether the data can tell a mediator from its noise."""
+        return self.equations.long_run and self.equations.settings.growth
+
+    def _mediating(self, mediators: list[str], expected: list[Term]) -> list[Equation]:
+        return [self.equations.equation(name, mediators[:place], expected) for place, name in enumerate(mediators)]
+
+    def _counted(
+        self, mediators: list[str], expected: list[Term], measurements: Mapping[str, Measurement]
+    ) -> list[Equation]:
+        """The signals' equations, and then the outcome's."""
+        study = self.equations.study
+        names = (*study.signals, study.outcome)
+        return [self.equations.equation(name, mediators, expected, measurements) for name in names]
+
+    def _fit_each(self, equations: list[Equation], start: Mapping[str, Fit], steps: int) -> dict[str, Fit]:
         study = self.equations.study
         fits: dict[str, Fit] = {}
-        measurements: dict[str, Measurement] = {}
-        for position, name in enumerate((*mediators, *study.signals, study.outcome)):
-            if position == len(mediators) and self.equations.long_run and self.equations.settings.growth:
-                measurements = {each: fits[each].measurement for each in mediators}
-            equation = self.equations.equation(name, mediators[:position], expected, measurements)
-            first = start.get(name) or self.solver.fit(equation.constant(), None, 1)
-            signals = [fits[signal] for signal in study.signals if name == study.outcome]
-            fits[name] = self.solver.fit(
-                equation.constant() if constant else equation, first, steps, signals, converge=True
-            )
+        for equation in equations:
+            first = start.get(equation.name) or self.solver.fit(equation.constant(), None, 1)
+            signals = [fits[signal] for signal in study.signals if equation.name == study.outcome]
+            fits[equation.name] = self.solver.fit(equation, first, steps, signals, converge=True)
         return fits
 
     def expected(self, fits: Mapping[str, Fit]) -> list[Term]:

@@ -123,7 +123,7 @@ def _design(study: Study, settings: Settings) -> Design:
         quick = _fit(
             replace(study.without([*study.mediators, *study.signals]), traits={}, neighbours=None),
             design_for(separate),
-            settings,
+            replace(settings, course="constant"),
             0,
         )
         return quick.outcome.residuals[quick.position]
@@ -154,7 +154,7 @@ def _fit(study: Study, design: Design, settings: Settings, steps: int) -> System
         if steps:
             fits = sample.fit(fits, mediators, sample.expected(fits), steps - (sample is not whole))
         if sample is not whole:
-            fits = whole.fit(fits, mediators, expected(), 1, constant=not steps)
+            fits = whole.refine(fits, mediators, expected())
     return System(study, design, settings, fits, unsettled, np.argsort(order)[design.series], whole.labels)
 
 
