@@ -23,7 +23,7 @@ from epicausal.parallel import in_background
 MOST_GROUPS = 48
 # Neighbours share shocks, so a run holds at least this many clusters that lie together.
 ADJACENT = 4
-STEPS = 4
+STEPS, SAMPLE_STEPS = 4, 2  # the fewest, after those of the first fits
 FEWEST_ROWS, ROWS_BEFORE = 7, 4
 # A filter in time is a (row, row) matrix, so its memory grows with their square. This is fifty years of weeks.
 MOST_ROWS = 2600
@@ -152,7 +152,7 @@ def _fit(study: Study, design: Design, settings: Settings, steps: int) -> System
     with in_background(partial(whole.expected, fits), rows_ahead) as expected:
         mediators, unsettled = sample.order(settings.order)
         if steps:
-            fits = sample.fit(fits, mediators, sample.expected(fits), steps - (sample is not whole))
+            fits = sample.fit(fits, mediators, sample.expected(fits), steps if sample is whole else SAMPLE_STEPS)
         if sample is not whole:
             fits = whole.refine(fits, mediators, expected())
     return System(study, design, settings, fits, unsettled, np.argsort(order)[design.series], whole.labels)
