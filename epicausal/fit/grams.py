@@ -12,7 +12,7 @@ from epicausal.parallel import in_background, worth_a_thread
 
 # Columns are formed for about this many rows at a time, which the processor's cache holds.
 # Each filter is read once for each chunk, so one has at least so many series.
-CHUNK_ROWS, CHUNK_SERIES = 8000, 48
+CHUNK_ROWS, CHUNK_SERIES = 20_000, 48
 ENOUGH_GROUPS = 32
 SHORTEST_BLOCK = 4  # rows
 
@@ -50,7 +50,7 @@ def group_grams(columns: list[Columns], errors: Floats, weights: Floats, groups:
         if half:
             grams, sums = (own + other for own, other in zip((grams, sums), first_half(), strict=True))
     if week_effects:
-        totals = np.add.reduceat(weights, edges[:-1], dtype=float)[:, None]
+        totals = np.add.reduceat(weights, edges[:-1])[:, None]
         means = sums.sum(axis=0) / np.maximum(totals.sum(axis=0), TINY)
         sums -= totals * (means / 2)
         for number, block in enumerate(blocks):
@@ -66,7 +66,10 @@ def _add_up(
     """Over some series: the (run, block, column, column) cross-products, and the (run, column, row) weighted sums."""
     ends, rows = [0, *accumulate(map(len, columns))], errors.shape[1]
     size, step = ends[-1] + 1, min(max(CHUNK_ROWS // rows, CHUNK_SERIES), len(errors))
-    grams, sums = np.zeros((len(edges) - 1, len(blocks), size, size)), np.zeros((len(edges) - 1, size, rows))
+    grams, sums = (
+        np.zeros((len(edges) - 1, len(blocks), size, size)),
+        np.zeros((len(edges) - 1, size, rows), roots.dtype),
+    )
     space = np.empty(size * step * rows, roots.dtype)
     for first in range(start, stop, step):
         last = min(first + step, stop)
