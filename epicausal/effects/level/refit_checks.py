@@ -22,6 +22,7 @@ from epicausal.model.grouped import sum_by
 from epicausal.panel.log import counted
 from epicausal.parallel import run_all
 
+# With the real policy they make 60, so that 5% and 10% are whole numbers of them.
 PLACEBOS = 59
 # The share of earlier dates that may be as clear as the real one. They are few and alike, so it is below `CHANCE`.
 CHANCE_OF_DATES = 0.05

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from epicausal.arrays import Floats, Ints, Mask
+from epicausal.model.series import filled
 
 
 def ratio(top: Floats | Ints | float, bottom: Floats | Ints | float) -> Floats:
@@ -43,8 +44,6 @@ def standardised(columns: Floats, seen: Mask) -> tuple[Floats, Floats]:
 
 def carried(values: Floats) -> Floats:
     """Fill gaps along the last axis with the value before, or at the start the one after. Empty rows give zeros."""
-    known = np.isfinite(values)
-    if known.all():
+    if np.isfinite(values).all():
         return values
-    last = np.maximum.accumulate(np.where(known, np.arange(values.shape[-1]), 0), axis=-1)
-    return np.nan_to_num(np.take_along_axis(values, np.maximum(last, known.argmax(axis=-1)[..., None]), axis=-1))
+    return np.nan_to_num(filled(values.reshape(-1, values.shape[-1]))).reshape(values.shape)

@@ -13,6 +13,7 @@ from epicausal.arrays import Floats, Mask
 
 # Where nearly all counts reach this, the plain log is within 0.1% of the working response.
 LARGE = 8
+# The sensitivity of these two is in docs/benchmarks-programmes.md.
 PASSES = 6
 # Half a case, the usual correction, biases a sum of many empty periods.
 TRACE = 0.1

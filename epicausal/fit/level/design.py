@@ -14,6 +14,7 @@ from epicausal.model.absorb import within
 
 Design = Literal["series", "synthetic", "imputation", "regression"]
 
+# These five choose between designs that are each valid. None enters an estimate.
 # Imputation suits regions that switch up to this often, on average: on, off and on again.
 MOST_SWITCHES = 3.0
 # With doses of several sizes, it must reach this share of the treated cells. Otherwise doses are compared.
@@ -22,6 +23,7 @@ LEAST_IMPUTED = 0.3
 RAGGED_START = 4
 # A dose that covers its range more often than this goes up and down.
 OFTEN = 1.5
+# The dynamic model needs this many periods.
 FEWEST_FOR_LAGS = 10
 # The work of a comparison grows with the cube of the periods.
 MOST_PERIODS = 1500

@@ -16,8 +16,10 @@ from epicausal.fit.penalised import FREE, fit_penalised
 from epicausal.fit.splines import spline_basis
 from epicausal.model.grouped import sum_by
 
+# A ceiling: the penalty chooses how smooth a link is.
 MOST_SPLINES = 14
 # With fewer effective clusters than this, their own residuals say too little, and the noise is modelled.
+# It is the `ENOUGH_TO_BORROW` of an imputation.
 FEWEST_CLUSTERS = 6
 
 
