@@ -44,7 +44,9 @@ class Uncertain:
 
     @property
     def error(self) -> Floats:
-        return np.sqrt(np.einsum("d...,d...->...", self.deviations, self.deviations))
+        # The order of the sum follows the array's layout, which a worker's copy does not keep.
+        deviations = np.ascontiguousarray(self.deviations)
+        return np.sqrt(np.einsum("d...,d...->...", deviations, deviations))
 
     def quantile(self, probability: float | Floats = (1 + LEVEL) / 2) -> Floats:
         """Of the t distribution, with fewer degrees of freedom where few clusters make most of the variance."""

@@ -4,11 +4,12 @@ import json
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike
 
 from epicausal.effects.checks.record import Check, Status
 from epicausal.effects.checks.run import CHECKS
 
-DTYPES = {"integer": np.int64, "number": float, "boolean": bool, "datetime": "datetime64[ns]"}
+DTYPES: dict[str, DTypeLike] = {"integer": np.int64, "number": float, "boolean": bool, "datetime": "datetime64[ns]"}
 
 
 def stored_check(check: Check) -> dict[str, str]:
