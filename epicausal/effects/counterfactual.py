@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -63,7 +63,7 @@ def counterfactual(
         """From the treatment's periods, on the last axis, to the outcome's."""
         return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(study.delay, 0)])[..., : end + 1]
 
-    with in_background(partial(list, map(sums.to, ("t", "r"))), seen.size) as margins:
+    with in_background(lambda: (sums.to("t"), sums.to("r")), seen.size) as margins:
         cells, total = dated(np.where(seen, sums.to("tr"), np.nan).swapaxes(1, 2)), sums.to("")
         by_period, by_region = margins()
     bounded = (sums.central + sums.observed).sum(axis=0) >= room * (1 - 1e-9)
