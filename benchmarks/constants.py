@@ -17,34 +17,34 @@ from planted import planted_panel
 
 import epicausal as ec
 from epicausal.effects.finding import Finding
-from epicausal.fit.assemble import Assembly
-from epicausal.fit.system import fit_system
+from epicausal.fit.dynamic.assemble import Assembly
+from epicausal.fit.dynamic.system import fit_system
 from epicausal.model.build import Roles, build_study
 from epicausal.model.settings import Settings
 from epicausal.simulate.epidemic import simulate_epidemic
 from epicausal.simulate.scenarios import ROUGH, SCENARIOS
 
 CONSTANTS = {
-    "model.changes": "BRIDGED",
+    "model.series.changes": "BRIDGED",
     "model.clusters": "MOVING_TOGETHER MOVING_TOGETHER_IF_SHARED",
-    "model.counts": "GLITCH_LOG GLITCH_ERRORS ALIKE",
-    "model.delays": "SPREAD_SD",
-    "model.frame": "FLAT ADJUSTMENT KNOTS MODEST_KNOTS",
-    "model.other_terms": "DEPLETION",
-    "model.policy_terms": "DRIVERS SHORT",
+    "model.series.counts": "GLITCH_LOG GLITCH_ERRORS ALIKE",
+    "model.terms.delays": "SPREAD_SD",
+    "model.terms.frame": "FLAT ADJUSTMENT KNOTS MODEST_KNOTS",
+    "model.terms.other": "DEPLETION",
+    "model.terms.policy": "DRIVERS SHORT",
     "model.pool": "AMPLE_CASES",
-    "fit.assemble": "NEGLIGIBLE",
-    "fit.expected": "HALF_LIVES SPREAD FATIGUE",
-    "fit.grams": "ENOUGH_GROUPS SHORTEST_BLOCK",
-    "fit.history": "SWINGS STEADY CHANGING HALF_LIVES",
-    "fit.measurement": "MOST_SERIES",
-    "fit.mixture": "SLOW WALK STEP TAIL",
-    "fit.shrinkage": "SIZES OPTIONAL USUAL_ERRORS IN_FORCE SHARE_SIZES",
-    "fit.solve": "LONGEST_STEP TOLERANCE",
-    "fit.stage": "SAMPLE_ROWS FIRST_STEPS",
-    "fit.stationary": "LASTING PASSING",
-    "fit.system": "MOST_GROUPS STEPS",
-    "fit.weights": "TAILS MEMORIES USUAL_SERIES",
+    "fit.dynamic.assemble": "NEGLIGIBLE",
+    "fit.dynamic.expected": "HALF_LIVES SPREAD FATIGUE",
+    "fit.equation.grams": "ENOUGH_GROUPS SHORTEST_BLOCK",
+    "fit.equation.history": "SWINGS STEADY CHANGING HALF_LIVES",
+    "fit.equation.measurement": "MOST_SERIES",
+    "fit.equation.mixture": "SLOW WALK STEP TAIL",
+    "fit.equation.shrinkage": "SIZES OPTIONAL USUAL_ERRORS IN_FORCE SHARE_SIZES",
+    "fit.equation.solve": "LONGEST_STEP TOLERANCE",
+    "fit.dynamic.stage": "SAMPLE_ROWS FIRST_STEPS",
+    "fit.equation.stationary": "LASTING PASSING",
+    "fit.dynamic.system": "MOST_GROUPS STEPS",
+    "fit.equation.weights": "TAILS MEMORIES USUAL_SERIES",
 }
 PLANTED = (("europe", "both"), ("us-states", "threshold"), ("influenza", "fading"), ("germany", "state policy"))
 SIMULATED = ("fatigue since adoption", "10% of weeks missing", "national policy", "waves and depletion")

@@ -15,9 +15,9 @@ from forecasting_seasons import networks_before
 from forecasting_streams import run
 
 import epicausal as ec
-from epicausal.forecasting.monitor import Monitor, Settings
-from epicausal.forecasting.scores import score
+from epicausal.forecasting.evaluation.scores import score
 from epicausal.forecasting.series import middle_of_week
+from epicausal.forecasting.state.monitor import Monitor, Settings
 from epicausal.simulate.epidemic import simulate_epidemic
 from epicausal.simulate.scenarios import Scenario
 
@@ -25,7 +25,7 @@ HORIZON = 4
 WALKS = {"log walk": log_walk, "count walk": count_walk}
 # By module of epicausal.forecasting.
 CONSTANTS = {
-    "history": "LEAP LEAP_STEPS MEAN_RATE",
+    "state.history": "LEAP LEAP_STEPS MEAN_RATE",
     "forecaster": "LOSS_RATE OWN_SHARE ROOM SOFT RISE",
     "calibration": "FAST SLOW LONG TILT PRIOR_ERRORS",
     "mix": "POWER PRIOR_WEEKS",

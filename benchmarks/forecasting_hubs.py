@@ -9,11 +9,11 @@ from forecasting_peers import statsforecast
 from forecasting_seasons import KEYS, SEASONS, networks_before, rows_of, season, series_of
 from forecasting_streams import run
 
-from epicausal.forecasting.monitor import Settings
+from epicausal.forecasting.evaluation.scores import score, weighted_interval_score
+from epicausal.forecasting.late_reports.releases import Triangle
 from epicausal.forecasting.prediction import Evidence, predict
 from epicausal.forecasting.quantiles import LEVELS, LOWER, MEDIAN, UPPER
-from epicausal.forecasting.releases import Triangle
-from epicausal.forecasting.scores import score, weighted_interval_score
+from epicausal.forecasting.state.monitor import Settings
 from epicausal.forecasting.total import total
 
 HORIZON = 4

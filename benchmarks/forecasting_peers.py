@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
+from epicausal.forecasting.evaluation.scores import persistence
 from epicausal.forecasting.quantiles import LEVELS, MEDIAN
 from epicausal.forecasting.scale import Scale
-from epicausal.forecasting.scores import persistence
 
 COVERAGES = [round(100 * (1 - 2 * level)) for level in LEVELS[:MEDIAN]]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from epicausal.forecasting.scores import score
+from epicausal.forecasting.evaluation.scores import score
 from epicausal.forecasting.series import Series
 
 # Each season, and the date before which its networks' training data end.

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from epicausal.forecasting.history import DEPTH
 from epicausal.forecasting.members.inputs import OWN, SHARED, WAVES, YEAR, inputs, time_of_year
 from epicausal.forecasting.members.network import REACH
+from epicausal.forecasting.state.history import DEPTH
 
 # How copies differ from their source.
 WARP = 5  # the most weeks that a summer gains or loses

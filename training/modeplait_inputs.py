@@ -13,13 +13,13 @@ import torch
 from library import History, histories, varied
 from train import DIETS, WIDTHS, fit
 
+from epicausal.forecasting.evaluation.scores import weighted_interval_score
 from epicausal.forecasting.forecaster import Forecaster
-from epicausal.forecasting.history import DEPTH
 from epicausal.forecasting.members.inputs import Inputs, inputs
 from epicausal.forecasting.members.modeplait.generator import eigenvalues
 from epicausal.forecasting.members.network import REACH, Network
 from epicausal.forecasting.scale import scale_of
-from epicausal.forecasting.scores import weighted_interval_score
+from epicausal.forecasting.state.history import DEPTH
 
 BEFORE, ROWS, HORIZON = "2024-09-01", 25_000, 4
 TESTED = ("admissions_flu", "admissions_covid", "visits_flu", "visits_covid", "visits_rsv")

@@ -11,7 +11,7 @@ from epicausal.effects.feedback import other_feedback, shown_depletion
 from epicausal.effects.policy_change import PolicyChange, ratio
 from epicausal.effects.uncertain import Uncertain, through
 from epicausal.fit.graph import DynamicGraph
-from epicausal.model.series import shifted
+from epicausal.model.series.steps import shifted
 from epicausal.model.study import Study
 from epicausal.parallel import in_background
 

@@ -10,8 +10,8 @@ from epicausal.arrays import Floats
 from epicausal.effects.finding import Finding
 from epicausal.effects.response import step_pushes
 from epicausal.effects.uncertain import LEVEL, Uncertain
-from epicausal.fit.solve import Fit
-from epicausal.fit.weights import week_means
+from epicausal.fit.equation.solve import Fit
+from epicausal.fit.equation.weights import week_means
 
 DOSES = 21
 # A dose curve is bent where it leaves the line by so many standard errors, and by this share of the largest effect.

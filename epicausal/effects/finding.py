@@ -12,15 +12,15 @@ from epicausal.effects.response import Response, respond, step_pushes, step_resp
 from epicausal.effects.trend import POWER, thirds
 from epicausal.effects.uncertain import Uncertain, through
 from epicausal.errors import EpicausalError
-from epicausal.fit.assemble import Assembly
+from epicausal.fit.dynamic.assemble import Assembly
+from epicausal.fit.dynamic.system import System
+from epicausal.fit.equation.posterior import Priors
+from epicausal.fit.equation.regression import Key
 from epicausal.fit.graph import DynamicGraph
-from epicausal.fit.posterior import Priors
-from epicausal.fit.regression import Key
-from epicausal.fit.system import System
-from epicausal.model.counts import incidence
-from epicausal.model.delays import Growth
+from epicausal.model.series.counts import incidence
 from epicausal.model.study import Study
-from epicausal.model.terms import hats
+from epicausal.model.terms.delays import Growth
+from epicausal.model.terms.parts import hats
 
 # An effect has arrived once growth stays within this share of its lasting change.
 ARRIVED = 0.05

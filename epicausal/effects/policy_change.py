@@ -9,8 +9,8 @@ import numpy as np
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.fit.graph import DynamicGraph
 from epicausal.fit.propagate import propagate, reduced_form
-from epicausal.model.counts import incidence
-from epicausal.model.series import shifted
+from epicausal.model.series.counts import incidence
+from epicausal.model.series.steps import shifted
 from epicausal.model.study import Study
 
 # Log changes stop here, far past any population, so that nothing overflows.

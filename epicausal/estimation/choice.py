@@ -12,7 +12,7 @@ from epicausal.fit.level.design import choose_design, switches_often
 from epicausal.model.acts_on import SHORTEST_MONTH, Choice, choose_acts_on
 from epicausal.model.build import days_of
 from epicausal.model.design import switches
-from epicausal.model.scale import looks_like_counts
+from epicausal.model.series.scale import looks_like_counts
 
 # One policy path that covers its range this often is its own comparison, and can show how its effect changes.
 MANY_SWITCHES = 12

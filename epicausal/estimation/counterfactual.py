@@ -11,7 +11,7 @@ from epicausal.estimation.dynamic.analysis import study_of
 from epicausal.estimation.dynamic.what_if import policy_path, position, what_if
 from epicausal.estimation.level.tables import level_what_if
 from epicausal.estimation.record import EstimateData
-from epicausal.model.series import filled
+from epicausal.model.series.steps import filled
 
 
 def under_policy(result: EstimateData, policy: Any, shift: int, start: Any, end: Any) -> xr.Dataset:

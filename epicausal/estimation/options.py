@@ -102,7 +102,7 @@ class Options:
 
     def resolved(self, panel: xr.Dataset) -> Options:
         """Spell names as the panel does, and take what is not given from the data set's own declarations."""
-        from epicausal.model.delays import kind_of
+        from epicausal.model.terms.delays import kind_of
 
         columns = [str(name) for name in panel.data_vars]
         treatments, outcome = tuple(require(name, columns) for name in self.treatments), require(self.outcome, columns)

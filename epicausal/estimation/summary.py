@@ -14,12 +14,12 @@ from epicausal.effects.response import Response
 from epicausal.effects.trend import find_trend, thirds
 from epicausal.effects.uncertain import Uncertain
 from epicausal.estimation.options import Options
+from epicausal.fit.equation.regression import Part
 from epicausal.fit.graph import DynamicGraph
-from epicausal.fit.regression import Part
 from epicausal.generation import log_reproduction
-from epicausal.model.delays import Growth
 from epicausal.model.design import SINGLE, switches
-from epicausal.model.drivers import BURDEN
+from epicausal.model.terms.delays import Growth
+from epicausal.model.terms.drivers import BURDEN
 from epicausal.panel import notes
 from epicausal.panel.calendar import show
 from epicausal.reporting.units import LIMITS

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from epicausal.arrays import Floats
-from epicausal.model.grouped import mean_over_regions
-from epicausal.model.series import filled
+from epicausal.model.series.grouped import mean_over_regions
+from epicausal.model.series.steps import filled
 
 if TYPE_CHECKING:
     from epicausal.fit.vae import Scales

@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from epicausal.arrays import Floats
-from epicausal.model.drivers import Driver
+from epicausal.model.terms.drivers import Driver
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from epicausal.arrays import Floats, Mask
-from epicausal.forecasting.history import History
 from epicausal.forecasting.quantiles import LEVELS, MEDIAN
-from epicausal.forecasting.rolling import TINY, approach
+from epicausal.forecasting.state.history import History
+from epicausal.forecasting.state.rolling import TINY, approach
 
 SIDES, ABOVE_MEDIAN = np.array([[-1.0], [1.0]]), (LEVELS > 0.5).astype(int)
 PRIOR_SHAPE = 1.2 * stdtrit(3, LEVELS)

@@ -6,13 +6,13 @@ import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.forecasting.calibration import Calibration
-from epicausal.forecasting.history import History
 from epicausal.forecasting.members.member import Lesson, Member
 from epicausal.forecasting.members.modeplait.model import ModePlait
 from epicausal.forecasting.members.modeplait.regime import Regime
 from epicausal.forecasting.members.pooled import Pooled
 from epicausal.forecasting.members.trend import Persistence, Trend
 from epicausal.forecasting.scale import Scale, softened
+from epicausal.forecasting.state.history import History
 
 MEMBERS = 4
 CENTRE, BELOW, ABOVE = range(MEMBERS, MEMBERS + 3)

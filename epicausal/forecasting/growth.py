@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri, softmax
 
 from epicausal.arrays import Floats
-from epicausal.forecasting.rolling import TINY
 from epicausal.forecasting.scale import Scale
+from epicausal.forecasting.state.rolling import TINY
 
 WEEKS = 24
 # Each pair of these standard deviations is one model: of the weekly change in growth, and of reporting noise.

@@ -6,8 +6,8 @@ import numpy as np
 
 from epicausal.arrays import Floats
 from epicausal.forecasting.quantiles import MEDIAN
-from epicausal.forecasting.rolling import TINY
 from epicausal.forecasting.scale import Scale
+from epicausal.forecasting.state.rolling import TINY
 
 WEEKS = 104  # of origins that are fitted
 LAGS = 5

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
+from epicausal.forecasting.evaluation.scores import weighted_interval_score
 from epicausal.forecasting.forecaster import Forecaster
 from epicausal.forecasting.members.inputs import inputs
 from epicausal.forecasting.members.network import NAMES, REACH, networks
 from epicausal.forecasting.quantiles import MEDIAN, SCORES
-from epicausal.forecasting.rolling import TINY, push
-from epicausal.forecasting.scores import weighted_interval_score
+from epicausal.forecasting.state.rolling import TINY, push
 
 MEMBERS = (*NAMES, "adaptive")
 PRIOR = np.array([3.0, 1.5, 2.5])

@@ -9,14 +9,14 @@ from epicausal.errors import EpicausalError
 from epicausal.forecasting import total
 from epicausal.forecasting.growth import Growth, current_growth, late_variance
 from epicausal.forecasting.indicator import guided
-from epicausal.forecasting.monitor import MAX_HORIZON, Monitor, Settings
-from epicausal.forecasting.nowcast import Nowcast, nowcast
+from epicausal.forecasting.late_reports.nowcast import Nowcast, nowcast
+from epicausal.forecasting.late_reports.releases import Triangle
 from epicausal.forecasting.quantiles import MEDIAN, at_least, widened
-from epicausal.forecasting.releases import Triangle
-from epicausal.forecasting.run import Run
 from epicausal.forecasting.scale import Scale, scale_of
 from epicausal.forecasting.series import Series
 from epicausal.forecasting.shifts import COMPLETE, Completeness
+from epicausal.forecasting.state.monitor import MAX_HORIZON, Monitor, Settings
+from epicausal.forecasting.state.run import Run
 from epicausal.progress import track
 
 # The share of the nowcast's error that is added to the forecast's, which has had revised values to learn from.

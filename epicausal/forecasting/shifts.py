@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from epicausal.arrays import Floats
-from epicausal.forecasting.rolling import TINY, approach
 from epicausal.forecasting.scale import Scale
+from epicausal.forecasting.state.rolling import TINY, approach
 from epicausal.numerics.glitches import glitches
 
 WEEKS = 14

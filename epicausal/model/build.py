@@ -11,7 +11,7 @@ import xarray as xr
 from epicausal.arrays import Floats, Ints
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.model.places import neighbours_of, traits_of
-from epicausal.model.scale import are_whole, looks_like_counts
+from epicausal.model.series.scale import are_whole, looks_like_counts
 from epicausal.model.study import Scale, Study
 from epicausal.model.variation import quoted, separable
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.model.absorb import within
 from epicausal.model.design import levels
-from epicausal.model.grouped import sum_by
-from epicausal.model.series import filled, zeroed
+from epicausal.model.series.absorb import within
+from epicausal.model.series.grouped import sum_by
+from epicausal.model.series.steps import filled, zeroed
 
 # Regions with gaps are matched against this many of the most common policy paths.
 CANDIDATE_PATHS = 256

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from epicausal.arrays import Floats
-from epicausal.model.series import filled
+from epicausal.model.series.steps import filled
 
 CYCLES = (4, 12, 52)  # quarters, months and weeks
 CLEAR = 0.01

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
-from epicausal.model.absorb import within
-from epicausal.model.grouped import mean_by, mean_over_regions, sum_by
-from epicausal.model.series import filled
+from epicausal.model.series.absorb import within
+from epicausal.model.series.grouped import mean_by, mean_over_regions, sum_by
+from epicausal.model.series.steps import filled
 
 Comparison = Literal["cross-region", "before-after"]
 

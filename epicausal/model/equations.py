@@ -8,14 +8,14 @@ import numpy as np
 
 from epicausal.arrays import Mask
 from epicausal.errors import EpicausalError
-from epicausal.model import other_terms, policy_terms
-from epicausal.model.changes import changes
-from epicausal.model.counts import log_counts, rough_weights
-from epicausal.model.delays import Growth
-from epicausal.model.frame import FEW_MEDIATORS, Frame
-from epicausal.model.grouped import mean_by, mean_over_regions
-from epicausal.model.series import shifted, zeroed
-from epicausal.model.terms import Equation, Peers, Term
+from epicausal.model.series.changes import changes
+from epicausal.model.series.counts import log_counts, rough_weights
+from epicausal.model.series.grouped import mean_by, mean_over_regions
+from epicausal.model.series.steps import shifted, zeroed
+from epicausal.model.terms import other, policy
+from epicausal.model.terms.delays import Growth
+from epicausal.model.terms.frame import FEW_MEDIATORS, Frame
+from epicausal.model.terms.parts import Equation, Peers, Term
 
 SPARE_ROWS = 3
 
@@ -60,7 +60,7 @@ class Equations(Frame):
         name: str,
         parents: Sequence[str],
         expected: Sequence[Term] = (),
-        measurements: Mapping[str, other_terms.Measurement] = {},
+        measurements: Mapping[str, other.Measurement] = {},
     ) -> Equation:
         """`parents` are the mediators that act on `name` within a period, and `expected` the expected policy."""
         study, target = self.study, self.target(name)
@@ -68,21 +68,21 @@ class Equations(Frame):
         usual = self._usual_change(target)
         terms = [*self._effects, *expected]
         for treatment in study.treatments:
-            terms += policy_terms.spillover_terms(self, treatment, growth)
-            terms += policy_terms.lead_terms(self, treatment) if name == study.outcome else ()
+            terms += policy.spillover_terms(self, treatment, growth)
+            terms += policy.lead_terms(self, treatment) if name == study.outcome else ()
         # Among many mediators, the links between them are constant, and those to the outcome are stiffer.
         many = len(study.mediators) > FEW_MEDIATORS
         knots = min(self.other_knots, 1 if name in study.mediators else 3) if many else self.other_knots
         for parent in parents:
-            terms += other_terms.mediator_terms(self, parent, measurements.get(parent), knots)
+            terms += other.mediator_terms(self, parent, measurements.get(parent), knots)
         for covariate in study.covariates:
-            terms += other_terms.covariate_terms(self, covariate, growth)
+            terms += other.covariate_terms(self, covariate, growth)
         if not self.settings.growth:
-            terms += other_terms.lag_terms(self, name, self.target(study.outcome).level)
+            terms += other.lag_terms(self, name, self.target(study.outcome).level)
         elif self.design.learned and growth:
-            terms += other_terms.depletion_terms(self, target, usual)
+            terms += other.depletion_terms(self, target, usual)
         elif self.design.learned and name in study.mediators:
-            terms.append(other_terms.caution_term(self, self.target(study.outcome)))
+            terms.append(other.caution_term(self, self.target(study.outcome)))
         return replace(target, usable=usable, terms=tuple(replace(term, prior=term.prior * usual) for term in terms))
 
     def prepare(self) -> None:
@@ -92,7 +92,7 @@ class Equations(Frame):
 
     @cached_property
     def _effects(self) -> list[Term]:
-        return [term for name in self.study.treatments for term in policy_terms.effect_terms(self, name)]
+        return [term for name in self.study.treatments for term in policy.effect_terms(self, name)]
 
     def _usable(self, target: Equation, parents: Sequence[str]) -> Mask:
         study, usable = self.study, target.usable.copy()

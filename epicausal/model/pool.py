@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.model.grouped import mean_by, sum_by
-from epicausal.model.scale import one_case
-from epicausal.model.series import filled
+from epicausal.model.series.grouped import mean_by, sum_by
+from epicausal.model.series.scale import one_case
+from epicausal.model.series.steps import filled
 from epicausal.model.study import Study
 
 # Regions with many more cases than this weigh equally in pooled growth; smaller ones weigh by their cases.

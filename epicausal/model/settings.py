@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from epicausal.generation import USUAL_SPREAD
-from epicausal.model.delays import GIVEN_SD, USUAL_DAYS, USUAL_GENERATION, Growth, Level, Timing, kind_of
 from epicausal.model.study import Study
+from epicausal.model.terms.delays import GIVEN_SD, USUAL_DAYS, USUAL_GENERATION, Growth, Level, Timing, kind_of
 
 USUAL_LAGS = 3
 

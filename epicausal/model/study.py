@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from epicausal.arrays import Floats, Ints
-from epicausal.model.drivers import Driver
-from epicausal.model.series import filled, zeroed
+from epicausal.model.series.steps import filled, zeroed
+from epicausal.model.terms.drivers import Driver
 
 Scale = Literal["log", "linear"]
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from epicausal.arrays import Floats
 from epicausal.errors import EpicausalError
-from epicausal.model.absorb import within
 from epicausal.model.design import comparison_of
-from epicausal.model.series import filled, zeroed
+from epicausal.model.series.absorb import within
+from epicausal.model.series.steps import filled, zeroed
 
 Names = tuple[str, ...]
 

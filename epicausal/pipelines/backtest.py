@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 
 from epicausal.errors import EpicausalError
-from epicausal.forecasting.backtests import Replay, replay, until
-from epicausal.forecasting.monitor import Settings
+from epicausal.forecasting.evaluation.backtests import Replay, replay, until
 from epicausal.forecasting.prediction import Evidence, complete
+from epicausal.forecasting.state.monitor import Settings
 from epicausal.panel import notes
 from epicausal.parallel import run_all
 from epicausal.pipelines.forecast_data import Reading

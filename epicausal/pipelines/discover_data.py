@@ -16,7 +16,7 @@ from epicausal.discovery.rules import Rules
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.fit.rows import complete_rows
 from epicausal.fit.svar.lagged import Lagged
-from epicausal.model.scale import looks_like_counts, to_log
+from epicausal.model.series.scale import looks_like_counts, to_log
 from epicausal.panel import notes
 from epicausal.panel.log import counted, listed
 from epicausal.panel.request import names_of

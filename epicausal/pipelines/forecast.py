@@ -12,9 +12,9 @@ from epicausal import __version__
 from epicausal.errors import EpicausalError
 from epicausal.files import PathLike
 from epicausal.forecasting import tables
-from epicausal.forecasting.monitor import Settings
 from epicausal.forecasting.prediction import Evidence, Prediction, growth_of, predict
 from epicausal.forecasting.series import Series
+from epicausal.forecasting.state.monitor import Settings
 from epicausal.generation import parse_days
 from epicausal.panel import notes
 from epicausal.panel.calendar import show

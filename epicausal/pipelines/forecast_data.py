@@ -10,8 +10,8 @@ import pandas as pd
 import xarray as xr
 
 from epicausal.errors import EpicausalError
+from epicausal.forecasting.late_reports.releases import Triangle
 from epicausal.forecasting.prediction import Evidence, complete
-from epicausal.forecasting.releases import Triangle
 from epicausal.forecasting.series import Series
 from epicausal.panel.log import source_notes
 from epicausal.panel.request import names_of

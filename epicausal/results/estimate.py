@@ -17,7 +17,7 @@ from epicausal.estimation.options import Options
 from epicausal.estimation.record import EstimateData
 from epicausal.files import PathLike, atomic_folder
 from epicausal.fit.graph import DynamicGraph
-from epicausal.model.drivers import Driver
+from epicausal.model.terms.drivers import Driver
 from epicausal.parallel import one_thread, workers
 from epicausal.reporting.estimate import briefing
 from epicausal.reporting.estimate import sentences as estimate_sentences

@@ -12,7 +12,7 @@ import xarray as xr
 
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.files import PathLike, atomic_file, atomic_folder
-from epicausal.forecasting import hub
+from epicausal.forecasting.submission import hub
 from epicausal.panel.calendar import show
 from epicausal.reporting.forecast import sentences as forecast_sentences
 from epicausal.reporting.forecast import tables as forecast_tables

@@ -15,13 +15,13 @@ import xarray as xr
 
 from epicausal.errors import EpicausalError
 from epicausal.files import PathLike
-from epicausal.forecasting import snapshot
-from epicausal.forecasting.monitor import Settings
+from epicausal.forecasting.late_reports.releases import Triangle
 from epicausal.forecasting.prediction import Evidence, Prediction
-from epicausal.forecasting.releases import Triangle
-from epicausal.forecasting.run import Run
 from epicausal.forecasting.series import Series, updated
 from epicausal.forecasting.shifts import Flag, flag_array
+from epicausal.forecasting.state import snapshot
+from epicausal.forecasting.state.monitor import Settings
+from epicausal.forecasting.state.run import Run
 from epicausal.results import storage
 from epicausal.results.stream import restored_monitor, stored_monitor
 

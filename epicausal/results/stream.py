@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from epicausal.arrays import Floats
 from epicausal.errors import EpicausalError, unknown_name
 from epicausal.files import PathLike
-from epicausal.forecasting import snapshot, tables
-from epicausal.forecasting.monitor import Monitor, Settings
+from epicausal.forecasting import tables
 from epicausal.forecasting.quantiles import LEVELS, MEDIAN
 from epicausal.forecasting.series import middle_of_week
+from epicausal.forecasting.state import snapshot
+from epicausal.forecasting.state.monitor import Monitor, Settings
 from epicausal.results import storage
 
 STEPS = {"week": 1, "day": 7}

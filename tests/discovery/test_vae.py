@@ -9,7 +9,7 @@ from epicausal.fit.vae import learn_scales
 from epicausal.fit.vae.model import TAILS, BasisVae, Batch
 from epicausal.fit.vae.networks import HIDDEN, Perceptron
 from epicausal.fit.vae.training import train
-from epicausal.model.scale import to_log
+from epicausal.model.series.scale import to_log
 from epicausal.simulate.epidemic import example
 from epicausal.simulate.papers import distorted
 

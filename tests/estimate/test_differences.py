@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import epicausal as ec
-from epicausal.fit.measurement import measure
+from epicausal.fit.equation.measurement import measure
 
 ODD = np.arange(50) % 2
 

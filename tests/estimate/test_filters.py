@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from epicausal import EpicausalError
-from epicausal.fit.bands import Banded
+from epicausal.fit.equation.bands import Banded
 from epicausal.model import build
 from epicausal.model.design import dissent
-from epicausal.model.series import trailing_mean
+from epicausal.model.series.steps import trailing_mean
 from epicausal.simulate.papers import basis_vae_case
 
 ENDS = ("estimate", "lower", "upper")

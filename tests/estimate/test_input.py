@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from epicausal import EpicausalError
-from epicausal.model.scale import looks_like_counts
+from epicausal.model.series.scale import looks_like_counts
 
 
 @pytest.fixture

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from scipy.ndimage import median_filter
 from scipy.stats import gamma, norm
 
-from epicausal.fit.columns import Scaled
-from epicausal.fit.grams import Groups, group_grams
-from epicausal.fit.mixture import mixture_prior
+from epicausal.fit.equation.columns import Scaled
+from epicausal.fit.equation.grams import Groups, group_grams
+from epicausal.fit.equation.mixture import mixture_prior
+from epicausal.fit.equation.posterior import Likelihood, Posterior
 from epicausal.fit.penalised import FREE, fit_penalised
-from epicausal.fit.posterior import Likelihood, Posterior
-from epicausal.model.absorb import absorb
-from epicausal.model.counts import log_counts
-from epicausal.model.delays import Growth
-from epicausal.model.rows import Rows
+from epicausal.model.series.absorb import absorb
+from epicausal.model.series.counts import log_counts
+from epicausal.model.terms.delays import Growth
+from epicausal.model.terms.rows import Rows
 
 
 def flat_posterior(columns, target, weights, labels, week_effects):

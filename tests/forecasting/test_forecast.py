@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import epicausal as ec
 from epicausal.cli.main import main
-from epicausal.forecasting import snapshot
+from epicausal.forecasting.state import snapshot
 from epicausal.spreadsheet import write_csv
 
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
 from epicausal.forecasting import shifts
-from epicausal.forecasting.history import History
+from epicausal.forecasting.evaluation.scores import persistence, weighted_interval_score
 from epicausal.forecasting.members.trend import damped_trend
 from epicausal.forecasting.quantiles import LEVELS
-from epicausal.forecasting.rolling import ridge
 from epicausal.forecasting.scale import Scale
-from epicausal.forecasting.scores import persistence, weighted_interval_score
 from epicausal.forecasting.series import following
+from epicausal.forecasting.state.history import History
+from epicausal.forecasting.state.rolling import ridge
 
 seeds = st.integers(0, 10_000)
 

@@ -7,8 +7,8 @@ import statsmodels.api as sm
 from scipy.stats import poisson
 
 from epicausal.fit.level import counts
-from epicausal.fit.level.courses import Course, average
-from epicausal.fit.level.noise import Sample, learn_sizes
+from epicausal.fit.level.one_series.courses import Course, average
+from epicausal.fit.level.one_series.noise import Sample, learn_sizes
 
 MONTH = np.arange(84)
 BAN = MONTH >= 60

@@ -6,9 +6,9 @@ import pandas as pd
 from epicausal.effects.checks.charts import OverTime
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Review
-from epicausal.model.absorb import within
 from epicausal.model.clusters import equal_shares
 from epicausal.model.design import dissent
+from epicausal.model.series.absorb import within
 
 COMPARISON = Definition(
     "comparison",

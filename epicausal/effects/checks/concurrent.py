@@ -9,9 +9,9 @@ from epicausal.arrays import Floats, Mask
 from epicausal.effects.checks.charts import Bars
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Review
-from epicausal.model.absorb import within
 from epicausal.model.design import levels
-from epicausal.model.series import zeroed
+from epicausal.model.series.absorb import within
+from epicausal.model.series.steps import zeroed
 
 CONCURRENT = Definition(
     "concurrent",

@@ -7,7 +7,7 @@ from epicausal.effects.checks.charts import DoseCurve
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Review
 from epicausal.effects.differences import dose_curve
-from epicausal.fit.posterior import Priors
+from epicausal.fit.equation.posterior import Priors
 
 DOSE = Definition(
     "dose",

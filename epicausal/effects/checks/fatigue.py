@@ -6,7 +6,7 @@ import pandas as pd
 from epicausal.effects.checks.charts import Scores
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Review
-from epicausal.fit.regression import Part
+from epicausal.fit.equation.regression import Part
 
 FATIGUE = Definition(
     "fatigue",

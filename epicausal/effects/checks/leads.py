@@ -8,7 +8,7 @@ from epicausal.effects.checks.charts import Forest
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Review
 from epicausal.effects.uncertain import Uncertain
-from epicausal.model.policy_terms import LEADS, lead_name
+from epicausal.model.terms.policy import LEADS, lead_name
 from epicausal.panel.log import counted
 
 EARLY_MOVEMENT = Definition(

@@ -8,7 +8,7 @@ from epicausal.effects.checks.charts import Bars
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Review
 from epicausal.model.design import levels
-from epicausal.model.series import shifted
+from epicausal.model.series.steps import shifted
 
 OVERLAP = Definition(
     "overlap",

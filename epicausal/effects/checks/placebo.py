@@ -12,10 +12,10 @@ from epicausal.effects.checks.charts import Histogram
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Refit, Review
 from epicausal.effects.uncertain import Uncertain
-from epicausal.fit.system import ROWS_BEFORE
+from epicausal.fit.dynamic.system import ROWS_BEFORE
 from epicausal.model.design import SINGLE, changed, switches
-from epicausal.model.grouped import mean_by
-from epicausal.model.series import filled
+from epicausal.model.series.grouped import mean_by
+from epicausal.model.series.steps import filled
 from epicausal.parallel import run_all
 
 PLACEBO = Definition(

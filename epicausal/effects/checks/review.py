@@ -13,8 +13,8 @@ from epicausal.arrays import Floats
 from epicausal.effects.finding import Finding
 from epicausal.effects.uncertain import Uncertain
 from epicausal.errors import EpicausalError
-from epicausal.fit.assemble import Assembly
-from epicausal.fit.system import fit_system
+from epicausal.fit.dynamic.assemble import Assembly
+from epicausal.fit.dynamic.system import fit_system
 from epicausal.model.settings import Settings
 from epicausal.model.study import Study
 from epicausal.parallel import run_all

@@ -7,8 +7,8 @@ import numpy as np
 from epicausal.effects.checks.charts import Variants
 from epicausal.effects.checks.record import Check, Definition
 from epicausal.effects.checks.review import Review, first_change
-from epicausal.fit.regression import Part
-from epicausal.model.delays import Growth
+from epicausal.fit.equation.regression import Part
+from epicausal.model.terms.delays import Growth
 from epicausal.panel.log import counted
 
 TIMING = Definition("timing", "Does timing decide it?", Variants("The estimate under other delays and lags"))

@@ -15,7 +15,7 @@ from epicausal.effects.level.evaluation import Evaluation
 from epicausal.effects.uncertain import Uncertain
 from epicausal.fit.level.algebra import carried, centred, ratio
 from epicausal.fit.level.system import variables_of
-from epicausal.model.grouped import sum_by
+from epicausal.model.series.grouped import sum_by
 from epicausal.panel.log import counted
 
 FEWEST_PLACES = 3

@@ -18,7 +18,7 @@ from epicausal.effects.level.evaluation import Evaluation
 from epicausal.effects.uncertain import Uncertain
 from epicausal.fit.level.algebra import carried, ratio
 from epicausal.fit.level.programme import Programme
-from epicausal.model.grouped import sum_by
+from epicausal.model.series.grouped import sum_by
 from epicausal.panel.log import counted
 from epicausal.parallel import run_all
 

@@ -15,8 +15,8 @@ from epicausal.effects.checks.run import run_checks
 from epicausal.effects.finding import Finding
 from epicausal.errors import EpicausalError
 from epicausal.estimation.options import USUAL_HORIZON, Options
-from epicausal.fit.assemble import Assembly
-from epicausal.fit.system import fit_system
+from epicausal.fit.dynamic.assemble import Assembly
+from epicausal.fit.dynamic.system import fit_system
 from epicausal.model.build import build_study
 from epicausal.model.settings import USUAL_LAGS, Settings
 from epicausal.model.study import Study
@@ -62,11 +62,11 @@ def analyse(panel: xr.Dataset, options: Options, thorough: bool) -> Analysis:
         )
     assembly = Assembly(fit_system(study, _settings(study, options)))
     if options.method == "dynamo":
-        from epicausal.fit.dynamo import LocalAssembly
+        from epicausal.fit.dynamic.dynamo import LocalAssembly
 
         assembly = LocalAssembly(assembly.system)
     elif options.method == "vae" and study.scale == "linear":
-        from epicausal.fit.encoded import encoded
+        from epicausal.fit.dynamic.encoded import encoded
 
         assembly = encoded(assembly, options.seed, options.device)
 

@@ -13,7 +13,7 @@ from epicausal.effects.counterfactual import counterfactual
 from epicausal.errors import EpicausalError
 from epicausal.estimation.labelled import with_limits
 from epicausal.fit.graph import DynamicGraph
-from epicausal.model.series import filled, shifted, zeroed
+from epicausal.model.series.steps import filled, shifted, zeroed
 from epicausal.model.study import Study
 from epicausal.panel.calendar import show
 from epicausal.panel.names import require

@@ -15,7 +15,7 @@ from epicausal.fit.level.algebra import carried
 from epicausal.fit.level.programme import Programme, dose_of
 from epicausal.model.acts_on import YEAR
 from epicausal.model.cycle import yearly_cycle
-from epicausal.model.scale import are_whole
+from epicausal.model.series.scale import are_whole
 from epicausal.model.study import Study
 from epicausal.model.variation import quoted
 from epicausal.panel.names import lookup, require

@@ -12,7 +12,7 @@ from epicausal.effects.uncertain import Uncertain
 from epicausal.estimation.labelled import with_limits
 from epicausal.fit.level.algebra import carried, ratio
 from epicausal.fit.level.counts import LARGE
-from epicausal.model.series import filled
+from epicausal.model.series.steps import filled
 from epicausal.model.study import Study
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from epicausal.arrays import Floats, Ints, Mask
-from epicausal.model.series import filled
+from epicausal.model.series.steps import filled
 
 
 def ratio(top: Floats | Ints | float, bottom: Floats | Ints | float) -> Floats:

@@ -9,8 +9,8 @@ from epicausal.errors import EpicausalError
 from epicausal.fit.level.algebra import carried
 from epicausal.fit.level.grouping import shared_paths
 from epicausal.fit.level.programme import Programme, dose_of
-from epicausal.fit.level.twoway import period_effects
-from epicausal.model.absorb import within
+from epicausal.fit.level.staggered.twoway import period_effects
+from epicausal.model.series.absorb import within
 
 Design = Literal["series", "synthetic", "imputation", "regression"]
 

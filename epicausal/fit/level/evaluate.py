@@ -8,18 +8,18 @@ from numpy.typing import NDArray
 
 from epicausal.arrays import Floats, Mask
 from epicausal.errors import EpicausalError
-from epicausal.fit.level.controls import as_covariates
 from epicausal.fit.level.curve import Curve
 from epicausal.fit.level.design import Design, choose_design
 from epicausal.fit.level.encoded import fit_encoded
-from epicausal.fit.level.imputation import fit_imputation
-from epicausal.fit.level.pooling import fit_pooled
+from epicausal.fit.level.one_series.controls import as_covariates
+from epicausal.fit.level.one_series.pooling import fit_pooled
 from epicausal.fit.level.programme import Programme
 from epicausal.fit.level.record import LevelFit, graph_of
 from epicausal.fit.level.routes import split
+from epicausal.fit.level.staggered.imputation import fit_imputation
+from epicausal.fit.level.staggered.twoway import TwoWay
 from epicausal.fit.level.synthetic import fit_synthetic
 from epicausal.fit.level.system import System, compared, fit_system, variables_of
-from epicausal.fit.level.twoway import TwoWay
 from epicausal.numerics.order import causal_order
 
 PREDICTING: dict[Design, Callable[[Programme], Curve]] = {

@@ -5,7 +5,7 @@ import numpy as np
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.fit.level.algebra import carried, centred, ratio
 from epicausal.fit.level.programme import Programme
-from epicausal.model.grouped import sum_by
+from epicausal.model.series.grouped import sum_by
 
 # Regions that share a policy path are one cluster if their residuals agree by this many standard errors, which
 # independent ones do about once in 700 panels.

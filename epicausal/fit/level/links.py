@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from epicausal.arrays import Floats, Ints, Mask
-from epicausal.fit.level import borrowed
 from epicausal.fit.level.algebra import centred, ratio, root
-from epicausal.fit.level.twoway import TwoWay
+from epicausal.fit.level.staggered import borrowed
+from epicausal.fit.level.staggered.twoway import TwoWay
 from epicausal.fit.penalised import FREE, fit_penalised
 from epicausal.fit.splines import spline_basis
-from epicausal.model.grouped import sum_by
+from epicausal.model.series.grouped import sum_by
 
 # A ceiling: the penalty chooses how smooth a link is.
 MOST_SPLINES = 14

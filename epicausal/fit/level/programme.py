@@ -8,7 +8,7 @@ import numpy as np
 from epicausal.arrays import Floats, Ints, Mask
 from epicausal.fit.level.algebra import carried
 from epicausal.fit.level.counts import plain_log
-from epicausal.fit.level.twoway import linked
+from epicausal.fit.level.staggered.twoway import linked
 
 # If this share of the regions start at one value of the treatment, that value is the untreated state.
 COMMON_START = 0.9

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from epicausal.arrays import Floats, Mask
-from epicausal.fit.level import borrowed
 from epicausal.fit.level.algebra import centred, ratio, root
 from epicausal.fit.level.curve import Curve, event_study
-from epicausal.fit.level.first_stage import first_stage
-from epicausal.fit.level.noise import VAGUE
+from epicausal.fit.level.one_series.noise import VAGUE
 from epicausal.fit.level.programme import Programme
-from epicausal.model.grouped import sum_by
+from epicausal.fit.level.staggered import borrowed
+from epicausal.fit.level.staggered.first_stage import first_stage
+from epicausal.model.series.grouped import sum_by
 
 # The sensitivity of these two is in docs/benchmarks-programmes.md.
 # Placebos give the interval if there are this many, and otherwise the noise model does.

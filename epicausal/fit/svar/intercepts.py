@@ -10,7 +10,7 @@ from scipy.linalg import orth
 
 from epicausal.arrays import Floats, Mask
 from epicausal.fit.splines import spline_basis
-from epicausal.model.absorb import fixed_effects
+from epicausal.model.series.absorb import fixed_effects
 
 
 class FixedEffects:

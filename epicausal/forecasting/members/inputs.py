@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from epicausal.arrays import Floats, Mask
-from epicausal.forecasting.rolling import TINY, bridged
+from epicausal.forecasting.state.rolling import TINY, bridged
 
 YEAR = 365.2425
 STEPS, WAVES = 8, 4

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 from epicausal.arrays import Floats
-from epicausal.forecasting.history import History
+from epicausal.forecasting.state.history import History
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.forecasting.history import DEPTH, History
 from epicausal.forecasting.members.member import Lesson
-from epicausal.forecasting.rolling import push, ridge
+from epicausal.forecasting.state.history import DEPTH, History
+from epicausal.forecasting.state.rolling import push, ridge
 
 FORGET = 0.995
 SEASON_LAGS = np.array([52, 50, 54, 104])

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.forecasting.history import History
 from epicausal.forecasting.members.member import Lesson
+from epicausal.forecasting.state.history import History
 
 DAMPING = 0.75
 SPAN = 3

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import chdtrc
 
 from epicausal.arrays import Floats, Ints
-from epicausal.forecasting.history import History
 from epicausal.forecasting.members.modeplait.generator import sources
 from epicausal.forecasting.members.modeplait.regime import EMBEDDING, Regime
-from epicausal.forecasting.rolling import TINY
+from epicausal.forecasting.state.history import History
+from epicausal.forecasting.state.rolling import TINY
 
 WINDOWS = np.array([12, 16, 24, 32, 48, 64])
 SURGE, SURGE_POWER = 2.5, 8

@@ -5,9 +5,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from epicausal.arrays import Floats
-from epicausal.forecasting.history import History
 from epicausal.forecasting.members.modeplait.regime import EMBEDDING, Regime
 from epicausal.forecasting.scale import softened
+from epicausal.forecasting.state.history import History
 
 FEWEST_MODE_ROWS = 12
 

@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from epicausal.arrays import Floats
-from epicausal.forecasting.history import History
 from epicausal.forecasting.members.member import Lesson
 from epicausal.forecasting.members.modeplait import estimator, generator, updater
 from epicausal.forecasting.members.modeplait.regime import Regime, create, leading_regions
-from epicausal.forecasting.rolling import push
+from epicausal.forecasting.state.history import History
+from epicausal.forecasting.state.rolling import push
 
 REVIEW_EVERY = 4
 LARGEST_BATCH = 16

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from epicausal.arrays import Floats, Ints
-from epicausal.forecasting.history import History
+from epicausal.forecasting.state.history import History
 
 EMBEDDING = 60
 CORE = 12

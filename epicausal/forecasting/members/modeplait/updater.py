@@ -3,11 +3,11 @@
 import numpy as np
 
 from epicausal.arrays import Floats, Mask
-from epicausal.forecasting.history import History
 from epicausal.forecasting.members.modeplait.generator import sources
 from epicausal.forecasting.members.modeplait.graph import find_graph, innovations_of, rows_needed
 from epicausal.forecasting.members.modeplait.regime import EMBEDDING, SAMPLE, SAMPLE_LAGS, Regime
-from epicausal.forecasting.rolling import ridge
+from epicausal.forecasting.state.history import History
+from epicausal.forecasting.state.rolling import ridge
 
 FORGET = 0.999
 LAGS = np.arange(1, EMBEDDING + 1, dtype=float)

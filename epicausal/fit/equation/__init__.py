@@ -1,0 +1,1 @@
+"""One equation of the dynamic model, by penalised Gauss-Newton steps."""

@@ -1,0 +1,1 @@
+"""One series against its own past, and against control series."""

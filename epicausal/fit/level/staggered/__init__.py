@@ -1,0 +1,1 @@
+"""Regions that adopt at different times, against those that have not."""
