@@ -94,9 +94,8 @@ class Forecaster:
         levels = now[:, CENTRE, :, None] + self.calibration.offsets(now[:, BELOW:])
         if self.scale.log:
             # Erratic reports give a wide spread on the log scale, which far above the recent peak means nothing.
-            top = (
-                np.maximum((self._peak() + np.maximum(self.history.held, 0))[regions], now[:, CENTRE])[..., None] + ROOM
-            )
+            peak = self._peak() + self.history.held.clip(0)
+            top = np.maximum(peak[regions], now[:, CENTRE])[..., None] + ROOM
             levels = softened(levels, top, SOFT)
         return self.scale.back(levels)
 

@@ -228,3 +228,9 @@ def test_a_few_999s_amid_an_epidemic_are_asked_about():
     cases[:, 100] = 999
     with pytest.raises(EpicausalError, match="'cases' is 999 in 4 cells"):
         open_panel(table(cases=cases), needed="cases", step="day")
+
+
+def test_a_sharp_peak_of_999_is_a_value():
+    cases = np.random.default_rng(0).poisson(np.geomspace(5, 1400, 4)[:, None], (4, 140))
+    cases[0, -6:] = 32, 24, 90, 999, 436, 200
+    np.testing.assert_array_equal(open_panel(table(cases=cases), needed="cases", step="day")["cases"], cases)

@@ -33,7 +33,7 @@ class SplineSearch:
         """The design effects that were measured on a `smaller` basis are kept."""
         self.problem, self.size = problem, size or basis_sizes(problem)[0]
         measured = smaller.parents.measured if smaller else {}
-        self.parents = ParentSearch(problem, SplineRegression(problem, self.size), measured)
+        self.parents: ParentSearch = ParentSearch(problem, SplineRegression(problem, self.size), measured)
         self.graph = cache(partial(corrected_graph, self.parents))
 
     @cached_property

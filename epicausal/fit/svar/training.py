@@ -62,7 +62,7 @@ class Trainer:
         period, usable = self.period[shuffled], among[shuffled]
         count = min(int(((weight > 0) @ np.bincount(period[usable], minlength=weight.shape[1])).max()), MOST_ROWS)
         orders = (np.argsort(~(usable & each[period]), stable=True) for each in weight > 0)
-        drawn = np.array([shuffled[order[:count]] for order in orders])
+        drawn = shuffled.take([order[:count] for order in orders], axis=0)
         weight = np.take_along_axis(weight, self.period[drawn], axis=1) * among[drawn]
         shares = weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-30)
         return Rows(*map(self._tensor, (self.causes[drawn], self.effects[drawn], shares)))

@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from epicausal.arrays import Floats, Mask
 from epicausal.panel.doubts import add_doubt
 from epicausal.panel.log import counted, remark
 from epicausal.panel.names import mentions
@@ -138,6 +139,13 @@ def _amid(name: str, values: np.ndarray) -> list[float]:
         # A small heap comes by chance, so it counts only if its cells stand apart from those before and after.
         apart = not len(steps) or not jump <= 3 * np.median(steps)
         heaped = times > (2 if apart else 8) + near / 2
-        if heaped or (abs(code) >= 999 and jump > 3 * steps.max(initial=0) > 0):
+        if heaped or (abs(code) >= 999 and _gap(rest, rows == code, code) > 3 * steps.max(initial=0) > 0):
             found.append(code)
     return found
+
+
+def _gap(rest: Floats, marked: Mask, code: float) -> float:
+    """How far the marked cells usually lie from the nearer of their neighbours. A sharp peak has one near it."""
+    distance = np.pad(np.abs(rest - code), ((0, 0), (1, 1)), constant_values=np.nan)
+    nearer = np.extract(marked, np.fmin(distance[:, :-2], distance[:, 2:]))
+    return float(np.nanmedian(nearer)) if np.isfinite(nearer).any() else np.nan
