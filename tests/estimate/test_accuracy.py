@@ -97,6 +97,12 @@ def test_a_fade_is_traced_to_the_link_that_faded(result, panel_of, fit):
         assert abs(parts[other]["estimate"]) < 0.12
 
 
+def test_few_clusters_give_few_degrees_of_freedom(simulate, fit):
+    average = (result := fit(simulate(states=8, districts=3).panel)).summary["average"]
+    assert result.summary["clusters"] == 8 and result.graph.freedom == 7
+    assert average["upper"] < 0
+
+
 def test_states_are_found_among_districts(simulate, fit):
     epidemic = simulate(states=12, districts=6, missing=0.05)
     assert fit(epidemic.panel).summary["clusters"] in range(11, 15)

@@ -35,8 +35,13 @@ class Assembly:
 
     @property
     def freedom(self) -> float:
-        """Without clusters, an effect's error rests on the slow swings of the noise, of which a series shows few."""
-        return self.jackknife - 1 if self.jackknife else max(self.system.outcome.freedom / SHORTEST_BLOCK, 2.0)
+        """Blocks of one cluster share its slow shocks and its level of noise, so they add no degrees of freedom.
+
+        Without clusters, an effect's error rests on the slow swings of the noise, of which a series shows few.
+        """
+        if self.jackknife:
+            return min(self.jackknife, int(self.system.design.clusters.max()) + 1) - 1
+        return max(self.system.outcome.freedom / SHORTEST_BLOCK, 2.0)
 
     def centre(self, name: str) -> Floats:
         """The coefficients of the equation of `name`."""
