@@ -94,8 +94,8 @@ class Assembly:
         drivers = [Driver("departure", each, own=0.0) for each in raised if len(raised) > 1]
         for term in system.outcome.equation.terms:
             fitted = system.outcome.posterior.priors[term.name][1].any()
-            causes = [*term.drivers, *[term.cause] * bool(fitted)]
-            drivers += [each for each in causes if isinstance(each, Driver) and each.treatment in raised]
+            sources = [*term.drivers, *[term.cause] * bool(fitted)]
+            drivers += [each for each in sources if isinstance(each, Driver) and each.treatment in raised]
         drivers = list(dict.fromkeys(drivers))
         ordered: list[str | Driver] = [*names, *drivers]
         places = {cause: [k] for k, cause in enumerate(ordered) if k}
@@ -105,17 +105,19 @@ class Assembly:
         depth = max(_depth(system.fits[each], study.delay * (each == study.outcome)) for each in names[1:])
         periods = np.arange(len(study.times))[system.periods]
         directions = len(self.deviations[study.outcome])
-        edges = np.zeros((len(names) + len(drivers) + 1, len(names), 1 + directions, len(periods), depth))
+        causes = len(names) + len(drivers) + 1
+        found = np.zeros((1 + directions, len(periods), depth, causes, len(names)))
         for effect, each in enumerate(names[1:], start=1):
             fit, delay = system.fits[each], study.delay * (each == study.outcome)
             moving = np.flatnonzero(self.deviations[each].any(axis=1))
             moved = self.centre(each) + STEP * np.vstack([0 * fit.posterior.mean, self.deviations[each][moving]])
+            edges = np.zeros((causes, len(moved), len(periods), depth))
             for place, weights in _weights(fit, moved, places, periods, delay, depth):
-                weights[1:] = (weights[1:] - weights[0]) / STEP
-                edges[place, effect, np.append(0, 1 + moving)] += weights
+                edges[place] += weights
+            edges[:, 1:] = (edges[:, 1:] - edges[:, :1]) / STEP
+            found[np.append(0, 1 + moving), ..., effect] = np.moveaxis(edges, 0, -1)
             if isinstance(fit.equation.timing, Growth):
-                edges[effect, effect, 0, :, 1] += 1
-        found = np.moveaxis(edges, (0, 1), (-2, -1)).copy()
+                found[0, :, 1, effect, effect] += 1
         return DynamicGraph(
             names, study.times[periods], found[0], found[1:], self.freedom, self.jackknife, tuple(drivers)
         )
@@ -172,7 +174,7 @@ def _weights(
         weights = curve[:, earlier] * pulses
         if term.taps:
             weights = curve[:, periods + delay, None] * np.pad(term.taps, (0, depth - len(term.taps)))
-        found += [(place, weights.copy()) for place in places[term.cause]]
+        found += [(place, weights) for place in places[term.cause]]
         for share, driver in zip(coefficients[:, slices[Part.SHARES]].T, term.drivers, strict=False):
             found.append((places[driver][0], share[:, None, None] * weights))
     return found
