@@ -40,7 +40,8 @@ def plant(
     rng = np.random.default_rng(seed)
     regions, weeks = real.shape
     mean = rng.uniform(4, 14)
-    reach = _ramp(*(delay or (mean, mean * rng.uniform(0.3, 0.6))), weeks)
+    mean, sd = delay or (mean, mean * rng.uniform(0.3, 0.6))
+    reach = _ramp(mean, sd, weeks)
     strength = effect * (1 - fade * np.minimum(np.arange(weeks + HORIZON) / weeks, 1))
     states = np.arange(regions) if states is None else states
     counts, policy = real.copy(), np.zeros((states.max() + 1, weeks))

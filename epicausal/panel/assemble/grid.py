@@ -89,7 +89,8 @@ def _columns(
     named = {name: texts for name in codes if (texts := _by_region(labels(frame[name]), where)) is not None}
     numbers = read_numbers(table, [name for name in columns if name not in named], request)
     check_size(table.name, len(filled), filled.shape[1], len(numbers.values))
-    variables, coords, refusals = {}, {}, dict(numbers.refusals)
+    variables: dict[str, xr.Variable] = {}
+    coords, refusals = {}, dict(numbers.refusals)
     for name in columns:
         values, attrs = numbers.values.get(name), dict(table.saved.get("variables", {}).get(name, {}))
         constant = named.get(name)
