@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from epicausal.arrays import Floats
 from epicausal.errors import EpicausalError, unknown_name
+from epicausal.model.series.steps import filled
 from epicausal.reporting.units import LIMITS
 from epicausal.results.comparison import Comparison
 from epicausal.results.estimate import Estimate
@@ -84,8 +84,8 @@ def _replayed(estimate: Estimate, summary: Summary, times: np.ndarray) -> Floats
 
 def carried(treatment: xr.DataArray) -> xr.DataArray:
     """With each gap filled by the value before it."""
-    wide = treatment.transpose("time", "region")
-    return wide.copy(data=pd.DataFrame(wide.values).ffill().bfill().to_numpy()).transpose(*treatment.dims)
+    wide = treatment.transpose("region", "time")
+    return wide.copy(data=filled(wide.values)).transpose(*treatment.dims)
 
 
 def caveats(summary: Summary) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # so that `inspect.signature` works before matplotlib is loaded
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -200,9 +199,7 @@ class Comparison(Mapping[str, Estimate]):
         with atomic_folder(folder) as scratch:
             write_csv(self.ranking, scratch / "ranking.csv")
             write_csv(self.to_frame(), scratch / "effects.csv")
-            (scratch / "summary.json").write_text(
-                json.dumps(summary := self.summary, indent=2) + "\n", encoding="utf-8"
-            )
+            storage.write_summary(summary := self.summary, scratch / "summary.json")
             titled_forest(comparison_text.members(summary), summary.headline).savefig(scratch / "effect.png")
             self.save(scratch / "result.nc")
 

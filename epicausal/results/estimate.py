@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # so that `inspect.signature` works before matplotlib is loaded
 
-import json
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -216,7 +215,7 @@ class Estimate(EstimateData):
 
         with atomic_folder(folder) as scratch:
             write_csv(self.to_frame(), scratch / "effects.csv")
-            (scratch / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
+            storage.write_summary(self.summary, scratch / "summary.json")
             titled(self.view).savefig(scratch / "effect.png")
             self.save(scratch / "result.nc")
 

@@ -18,6 +18,7 @@ from epicausal.reporting.units import Units
 from epicausal.results.comparison import Comparison
 from epicausal.results.estimate import Estimate
 from epicausal.results.load import load
+from epicausal.results.storage import write_summary
 from epicausal.spreadsheet import write_csv
 from epicausal.summaries.common import UNKNOWN, Interval
 from epicausal.summaries.comparison import GroupsSummary
@@ -158,7 +159,7 @@ class Estimates(Mapping[str, Result]):
         """
         with atomic_folder(folder) as scratch:
             write_csv(self.to_frame(), scratch / "groups.csv")
-            (scratch / "groups.json").write_text(json.dumps(self.summary, indent=2) + "\n", encoding="utf-8")
+            write_summary(self.summary, scratch / "groups.json")
             for name, each in zip(_folders(self), self.values(), strict=True):
                 each.write(scratch / name)
 

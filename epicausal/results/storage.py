@@ -83,3 +83,8 @@ def _refusing_damage(path: PathLike) -> Iterator[None]:
 def _is_plain(name: str) -> bool:
     """Whether NetCDF accepts `name`, and no alias can collide with it."""
     return name.isascii() and name.isidentifier() and name[0] != "_" and not (name[0] == "v" and name[1:].isdigit())
+
+
+def write_summary(summary: Mapping[str, Any], path: Path) -> None:
+    """As JSON, in a folder that is being written atomically."""
+    path.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")

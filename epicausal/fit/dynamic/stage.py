@@ -55,10 +55,8 @@ class Stage:
         """Constant effects on the signals and the outcome, with the policy expected from their observed history."""
         study, expected = self.equations.study, self.expected({})
         fits: dict[str, Fit] = {}
-        for name in (*study.signals, study.outcome):
-            equation = self.equations.equation(name, study.mediators, expected).constant()
-            signals = [fits[signal] for signal in study.signals if name == study.outcome]
-            fits[name] = self.solver.fit(equation, None, FIRST_STEPS, signals)
+        for equation in self._counted(list(study.mediators), expected, {}):
+            fits[equation.name] = self.solver.fit(equation.constant(), None, FIRST_STEPS, self._signals(equation, fits))
         return fits
 
     def order(self, given: tuple[str, ...] | None) -> tuple[list[str], list[list[str]]]:
@@ -107,13 +105,16 @@ class Stage:
         return [self.equations.equation(name, mediators, expected, measurements) for name in names]
 
     def _fit_each(self, equations: list[Equation], start: Mapping[str, Fit], steps: int) -> dict[str, Fit]:
-        study = self.equations.study
         fits: dict[str, Fit] = {}
         for equation in equations:
             first = start.get(equation.name) or self.solver.fit(equation.constant(), None, 1)
-            signals = [fits[signal] for signal in study.signals if equation.name == study.outcome]
-            fits[equation.name] = self.solver.fit(equation, first, steps, signals, converge=True)
+            fits[equation.name] = self.solver.fit(equation, first, steps, self._signals(equation, fits), converge=True)
         return fits
+
+    def _signals(self, equation: Equation, fits: Mapping[str, Fit]) -> list[Fit]:
+        """The fits whose history the equation adjusts for. Only the outcome's has any."""
+        study = self.equations.study
+        return [fits[signal] for signal in study.signals if equation.name == study.outcome]
 
     def expected(self, fits: Mapping[str, Fit]) -> list[Term]:
         """Expect the policy from the history with its own effects, as far as `fits` know them, taken out."""

@@ -143,9 +143,8 @@ def _fit(study: Study, design: Design, settings: Settings, steps: int) -> System
     whole = Stage(Equations(pooled.of(order), design, settings), labels[order])
 
     sample = whole.sample()
-    rows_ahead = pooled.observed.size * (
-        sample is not whole
-    )  # the whole panel's terms are made beside the sample's fit
+    # The whole panel's terms are made beside the sample's fit.
+    rows_ahead = 0 if sample is whole else pooled.observed.size
     with in_background(whole.equations.prepare, rows_ahead) as prepared:
         fits = sample.first_fits()
         prepared()
